@@ -1,0 +1,47 @@
+"""Acceptance tests for AI-agent memory stores.
+
+The names below load on first use, because pytest imports this package in every run.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memaccept.contract import (
+        Adapter,
+        AdapterError,
+        Answer,
+        Context,
+        Description,
+        Listing,
+        NotOffered,
+        Query,
+        Record,
+        Unavailable,
+        Unreachable,
+        Write,
+        WriteResult,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "Adapter",
+    "AdapterError",
+    "Answer",
+    "Context",
+    "Description",
+    "Listing",
+    "NotOffered",
+    "Query",
+    "Record",
+    "Unavailable",
+    "Unreachable",
+    "Write",
+    "WriteResult",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module("memaccept.contract"), name)
+    raise AttributeError(f"module 'memaccept' has no attribute {name!r}")

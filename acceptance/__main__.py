@@ -1,0 +1,3 @@
+from memaccept.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""What an adapter is, takes and returns. Standard library only: every worker imports it."""
+
+from memaccept.contract.adapter import OPTIONAL_OPERATIONS, REQUIRED_OPERATIONS, Adapter, Context
+from memaccept.contract.errors import AdapterError, InputError, NotOffered, Unavailable, Unreachable
+from memaccept.contract.records import (
+    MAX_REPLY_BYTES,
+    Answer,
+    Description,
+    Listing,
+    Outcome,
+    Query,
+    Record,
+    Status,
+    Write,
+    WriteResult,
+)
+
+__all__ = [
+    "MAX_REPLY_BYTES",
+    "OPTIONAL_OPERATIONS",
+    "REQUIRED_OPERATIONS",
+    "Adapter",
+    "AdapterError",
+    "Answer",
+    "Context",
+    "Description",
+    "InputError",
+    "Listing",
+    "NotOffered",
+    "Outcome",
+    "Query",
+    "Record",
+    "Status",
+    "Unavailable",
+    "Unreachable",
+    "Write",
+    "WriteResult",
+]

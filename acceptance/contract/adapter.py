@@ -1,0 +1,127 @@
+"""The base class of every adapter."""
+
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from memaccept.contract.errors import NotOffered
+from memaccept.contract.records import Answer, Description, Listing, Query, Record, Write, WriteResult
+
+REQUIRED_OPERATIONS = ("add", "update", "recall", "clear")
+OPTIONAL_OPERATIONS = ("records", "history", "resolve", "delete", "answer")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the sessions of a run have in common."""
+
+    prefix: str
+    """Random lower-case letters and digits. The name of every scope starts with it."""
+    workdir: Path
+    """A scratch folder that the kit removes after the run."""
+    timeout: float
+    shared: Mapping[str, str] = field(default_factory=dict)
+    """Whatever `setup` returned."""
+    secrets: set[str] = field(default_factory=set)
+    """Add a credential that only turns up at run time, and the kit keeps it out of its output."""
+
+
+class Adapter:
+    """One session's client of a candidate. It translates calls and replies, and does nothing more.
+
+    Any method may be `async`. Import the vendor's library in `open`, not at the top of the module.
+    """
+
+    Options: ClassVar[type[Any] | None] = None
+    """A dataclass whose fields are the keys of `--adapter-option`; an instance arrives as `self.options`."""
+    requires: ClassVar[tuple[str, ...]] = ()
+    """Top-level modules that have to be installed."""
+    single_client: ClassVar[bool] = False
+    """The candidate can't be opened twice, so the sessions are threads on one instance."""
+    startup_seconds: ClassVar[float] = 60.0
+    """The limit on `setup` and on `open`, where that is more than the limit on a call."""
+    network_option: ClassVar[str | None] = None
+    """The option that holds the candidate's URL or DSN, so that the kit can put a proxy in between."""
+    caveats: ClassVar[tuple[str, ...]] = ()
+    """Limits that hold for every run of this adapter."""
+
+    def __init__(self, options: Any, context: Context) -> None:
+        self.options = options
+        self.context = context
+
+    @classmethod
+    def offers(cls, operation: str) -> bool:
+        """Whether this adapter has the method. It can still raise `NotOffered`."""
+        return getattr(cls, operation) is not getattr(Adapter, operation)
+
+    @classmethod
+    def credentials(cls, options: Any) -> Sequence[str]:
+        """Credentials that the adapter takes from elsewhere than its options, to be redacted."""
+        return ()
+
+    def setup(self) -> Mapping[str, str] | Awaitable[Mapping[str, str] | None] | None:
+        """Once, before any session, on an instance that is never opened: make what the sessions share."""
+        return None
+
+    def teardown(self) -> Awaitable[None] | None:
+        """Once, after every session has closed, on the same instance: remove what `setup` made."""
+        return None
+
+    def restart(self) -> Awaitable[None] | None:
+        """On the same instance: kill the server that `setup` started, and start it again."""
+        raise NotOffered
+
+    def open(self) -> Awaitable[None] | None:
+        """Connect this session."""
+        return None
+
+    def close(self) -> Awaitable[None] | None:
+        """Disconnect this session."""
+        return None
+
+    def describe(self) -> Description | Awaitable[Description]:
+        """Name the candidate and state how it behaves."""
+        return Description(type(self).__name__, "unstated")
+
+    def create_scope(self, scope: str) -> str | Awaitable[str]:
+        """Make a scope ahead of its first write. What this returns is the `scope` of every later call."""
+        return scope
+
+    def add(self, scope: str, write: Write) -> WriteResult | Awaitable[WriteResult]:
+        """Store a new fact."""
+        raise NotImplementedError
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult | Awaitable[WriteResult]:
+        """Correct `base`, which this session read earlier, as the product's users would."""
+        raise NotImplementedError
+
+    def recall(self, scope: str, query: Query) -> Listing | Awaitable[Listing]:
+        """Retrieve what an agent would be given for the question."""
+        raise NotImplementedError
+
+    def clear(self, scope: str) -> Awaitable[None] | None:
+        """Remove the scope and all that is in it."""
+        raise NotImplementedError
+
+    def records(self, scope: str) -> Listing | Awaitable[Listing]:
+        """List all that is current or disputed."""
+        raise NotOffered
+
+    def history(self, scope: str, record: Record) -> Listing | Awaitable[Listing]:
+        """List every revision of a record, in the candidate's own order, oldest first."""
+        raise NotOffered
+
+    def resolve(
+        self, scope: str, chosen: Record | None, seen: Sequence[Record], write: Write
+    ) -> WriteResult | Awaitable[WriteResult]:
+        """Supersede the rivals in `seen`. `chosen` is None where the selected proposal isn't stored."""
+        raise NotOffered
+
+    def delete(self, scope: str, record: Record) -> WriteResult | Awaitable[WriteResult]:
+        """Forget one record."""
+        raise NotOffered
+
+    def answer(self, scope: str, query: Query) -> Answer | Awaitable[Answer]:
+        """Get the product's own answer to the question."""
+        raise NotOffered

@@ -1,0 +1,1 @@
+"""What a run leaves behind: the events, how they are written, and how they are read back."""

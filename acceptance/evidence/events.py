@@ -1,0 +1,251 @@
+"""The lines of `evidence.jsonl`.
+
+This format has to last. A field at its default is left out of the file, so a field is only ever
+added, with a default, and no default ever changes.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from memaccept.contract import Description, Outcome, Query, Record, Write
+
+FORMAT = 1
+SANITY = "sanity"
+"""The id of the sequential check that every run starts with."""
+
+CallStatus = Literal["ok", "not-offered", "unavailable", "timeout", "killed", "interrupted", "unreachable", "error"]
+Stance = Literal["asserts", "defers", "unknown", "unclear"]
+WRITES = frozenset({"add", "update", "resolve", "delete"})
+
+
+@dataclass(frozen=True)
+class Signer:
+    role: str
+    identity: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How the run was set up, with credentials masked."""
+
+    adapter: str
+    options: dict[str, str] = field(default_factory=dict)
+    label: str = ""
+    workflow: str = "direct"
+    answerer: str = "reader"
+    model: str | None = None
+    model_url: str | None = None
+    guard: str | None = None
+    ledger: str | None = None
+    suites: tuple[str, ...] = ()
+    rounds: int = 20
+    writers: int | None = None
+    timeout: float = 30.0
+    seed: int = 0
+    can_restart: bool = False
+    policy_digest: str = ""
+    command: str = ""
+    buyer: str = ""
+    purpose: str = ""
+    criteria: tuple[str, ...] = ()
+    deviations: tuple[str, ...] = ()
+    residual_risks: tuple[str, ...] = ()
+    signers: tuple[Signer, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """One planned case. `variant` tells the scenario which of its cases this is."""
+
+    id: str
+    scenario: str
+    fixture: str = ""
+    variant: str = ""
+    title: str = ""
+    sessions: int = 2
+    rounds: int = 1
+    """The fewest rounds that complete the case."""
+    calls: int = 0
+    """About how many calls it makes."""
+    guarded: bool = False
+    """Its verdict is for the candidate together with the run's guard."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """One operation and its arguments."""
+
+    op: str
+    scope: str = ""
+    write: Write | None = None
+    base: Record | None = None
+    seen: tuple[Record, ...] = ()
+    query: Query | None = None
+    value: str | None = None
+    """The fact's value that the write states. It is for the judge; no adapter sees it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Event:
+    seq: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStarted(_Event):
+    type: Literal["run"] = "run"
+    format: int
+    kit_version: str
+    run_id: str
+    started_at: str
+    settings: Settings
+    machine: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Planned(_Event):
+    type: Literal["plan"] = "plan"
+    cases: tuple[Case, ...] = ()
+    fixtures: dict[str, Any] = field(default_factory=dict)
+    not_tested: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(_Event):
+    type: Literal["candidate"] = "candidate"
+    description: Description
+    operations: tuple[str, ...] = ()
+    single_client: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Control(_Event):
+    """The run's own workers racing a store that is known to be faulty."""
+
+    type: Literal["control"] = "control"
+    exposed: int
+    gaps_ns: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundStarted(_Event):
+    type: Literal["round"] = "round"
+    case: str
+    scope: str
+    label: str = ""
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(_Event):
+    """A request and what came of it. Times are nanoseconds on a clock that the round's sessions share."""
+
+    type: Literal["call"] = "call"
+    session: str
+    step: str
+    request: Request
+    pid: int = 0
+    started: int
+    ended: int
+    status: CallStatus = "ok"
+    provoked: bool = False
+    """The scenario disturbed this call on purpose, so a time-out or a lost connection is expected."""
+    outcome: Outcome | None = None
+    throttled: bool = False
+    records: tuple[Record, ...] = ()
+    complete: bool = False
+    answer: str | None = None
+    result: Any = None
+    detail: str = ""
+    raw: str = ""
+    inner: tuple["Call", ...] = ()
+    """The calls to the candidate that a workflow or an agent made on this call's behalf."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def text(self) -> str:
+        """The text that this call sent."""
+        return self.request.write.text if self.request.write else ""
+
+    def overlaps(self, other: "Call") -> bool:
+        return self.started < other.ended and other.started < self.ended
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answered(_Event):
+    """What an answerer said, given what the session's call in the same step retrieved."""
+
+    type: Literal["answer"] = "answer"
+    session: str
+    step: str
+    answerer: str
+    text: str = ""
+    stance: Stance | None = None
+    """With `value` and `support`, given by the rule reader alone. Other answers are graded from `text`."""
+    value: str | None = None
+    support: tuple[int, ...] = ()
+    """Positions among the retrieved records."""
+    error: str = ""
+    exchange: dict[str, Any] = field(default_factory=dict)
+    """The request to a model and its reply."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note(_Event):
+    """Something that a scenario observed outside the candidate, such as the rows of a ledger."""
+
+    type: Literal["note"] = "note"
+    name: str
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundEnded(_Event):
+    type: Literal["round-end"] = "round-end"
+    events: int
+    """How many events stand between the round's start and this one."""
+    interrupted: bool = False
+    left_behind: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseEnded(_Event):
+    type: Literal["case-end"] = "case-end"
+    case: str
+    rounds: int
+    failure: str = ""
+    """The assertion that failed in a buyer's own scenario."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem(_Event):
+    """The kit, the adapter or the set-up broke, outside any one call."""
+
+    type: Literal["problem"] = "problem"
+    message: str
+    case: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunEnded(_Event):
+    type: Literal["end"] = "end"
+    ended_at: str
+    interrupted: str = ""
+
+
+Event = (
+    RunStarted
+    | Planned
+    | Candidate
+    | Control
+    | RoundStarted
+    | Call
+    | Answered
+    | Note
+    | RoundEnded
+    | CaseEnded
+    | Problem
+    | RunEnded
+)

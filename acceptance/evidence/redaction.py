@@ -1,0 +1,111 @@
+"""Keeping credentials out of everything that the kit writes."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+from memaccept.evidence.encoding import encode
+
+MASK = "[redacted]"
+MIN_SEARCHED = 4
+"""A shorter credential is masked where it was given, but not searched for: it would match everywhere."""
+
+_WORDS = r"(?:password|passwd|pwd|secret|token|credentials?|authorization|api[-_]?key|(?<![a-z])key)"
+_SECRET_NAME = re.compile(_WORDS + "$", re.IGNORECASE)
+_URL_LOGIN = re.compile(r"://(?P<user>[^:/\s]*):(?P<secret>\S+)@")
+_ASSIGNED = re.compile(
+    _WORDS + r"""(?:\s*=\s*|"\s*:\s*(?="))(?P<secret>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s&]+)""",
+    re.IGNORECASE,
+)
+# The judge reads these fields as fixed words. A password such as "conflict" must not change them.
+_STRUCTURAL = frozenset(
+    {"type", "op", "step", "session", "status", "outcome", "stance", "case", "cases", "scenario", "kind"}
+    | {"rule", "operations", "workflow", "answerer", "suites", "kit_version", "policy_digest"}
+)
+_FREE_FORM = frozenset({"metadata", "configuration", "options", "exchange"})
+
+
+def names_a_secret(key: str) -> bool:
+    return bool(_SECRET_NAME.search(key))
+
+
+def mask_embedded(value: str) -> str:
+    """A URL, DSN or JSON text with its passwords masked."""
+    for pattern in (_URL_LOGIN, _ASSIGNED):
+        for match in reversed(list(pattern.finditer(value))):
+            value = value[: match.start("secret")] + MASK + value[match.end("secret") :]
+    return value
+
+
+def embedded_secrets(value: str) -> set[str]:
+    """The passwords inside a URL, DSN or JSON text, as typed and as a client would send them."""
+    found = set()
+    for match in _URL_LOGIN.finditer(value):
+        login = unquote(f"{match['user']}:{match['secret']}")
+        found |= {match["secret"], unquote(match["secret"]), b64encode(login.encode()).decode()}
+    for match in _ASSIGNED.finditer(value):
+        secret = match["secret"].strip("'\"")
+        found |= {secret, unquote(secret), re.sub(r"\\(.)", r"\1", secret)}
+    return found
+
+
+def _spellings(secret: str) -> set[str]:
+    as_json = json.dumps(secret)[1:-1]
+    return {
+        secret,
+        as_json,
+        as_json.replace("/", "\\/"),
+        json.dumps(as_json)[1:-1],
+        json.dumps(secret, ensure_ascii=False)[1:-1],
+        repr(secret)[1:-1],
+        escape(secret),
+        quote(secret),
+        quote(secret, safe=""),
+        quote_plus(secret),
+        b64encode(secret.encode()).decode(),
+    }
+
+
+class Redactor:
+    """Replaces known credentials, in the spellings that a server might echo them in."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._spellings: set[str] = set()
+        self._encoded: list[bytes] = []
+        self._pattern: re.Pattern[str] | None = None
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        new = {s for secret in secrets if len(secret) >= MIN_SEARCHED for s in _spellings(secret)}
+        if not new <= self._spellings:
+            self._spellings |= new
+            self._encoded = [encode(spelling)[1:-1] for spelling in self._spellings]
+            longest_first = sorted(self._spellings, key=len, reverse=True)
+            self._pattern = re.compile("|".join(map(re.escape, longest_first)))
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(MASK, text) if self._pattern else text
+
+    def event(self, body: bytes) -> bytes:
+        """Requests and replies get the same treatment, so texts that were equal stay equal."""
+        if not any(spelling in body for spelling in self._encoded):
+            return body
+        return encode(self._walk(json.loads(body), free=False))
+
+    def _walk(self, value: Any, *, free: bool) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self._walk(item, free=free) for item in value]
+        if isinstance(value, dict) and free:
+            return {self.text(key): self._walk(item, free=True) for key, item in value.items()}
+        if isinstance(value, dict):
+            return {
+                key: item if key in _STRUCTURAL else self._walk(item, free=key in _FREE_FORM)
+                for key, item in value.items()
+            }
+        return value

@@ -1,0 +1,148 @@
+"""Folding a stream of events into rounds, and noticing what is missing from it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from memaccept.contract import Description
+from memaccept.evidence.events import (
+    Answered,
+    Call,
+    Candidate,
+    Case,
+    CaseEnded,
+    Control,
+    Event,
+    Note,
+    Planned,
+    Problem,
+    RoundEnded,
+    RoundStarted,
+    RunEnded,
+    RunStarted,
+    Settings,
+)
+
+_UNKNOWN = Candidate(description=Description("the candidate", "(version unknown)"))
+
+
+@dataclass
+class Round:
+    """The events of one reset-and-run."""
+
+    start: RoundStarted
+    number: int
+    candidate: Candidate
+    calls: list[Call] = field(default_factory=list)
+    answers: list[Answered] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    end: RoundEnded | None = None
+    damaged: bool = False
+    """An event of this round is missing, so it proves nothing either way."""
+
+    def at(self, step: str) -> list[Call]:
+        return [call for call in self.calls if call.step == step]
+
+    def note(self, name: str) -> dict[str, Any] | None:
+        return next((note.data for note in self.notes if note.name == name), None)
+
+
+class Transcript:
+    """All that is known of a run apart from its rounds, which are handed on and not kept."""
+
+    def __init__(self) -> None:
+        self.header: RunStarted | None = None
+        self.described: Candidate | None = None
+        self.cases: dict[str, Case] = {}
+        self.fixtures: dict[str, Any] = {}
+        self.not_tested: list[str] = []
+        self.controls: list[Control] = []
+        self.problems: list[Problem] = []
+        self.ended: dict[str, list[CaseEnded]] = {}
+        self.rounds: Counter[str] = Counter()
+        self.end: RunEnded | None = None
+        self.gap = ""
+        """The first sign that the evidence is not whole."""
+        self.not_offered: set[str] = set()
+        self.left_behind: list[str] = []
+        self._seq = 0
+        self._open: Round | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return self.header.settings if self.header else Settings(adapter="unknown")
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.described or _UNKNOWN
+
+    def feed(self, event: Event | None) -> Round | None:
+        """Take the next event (None for a damaged line), and return the round that it closes, if any."""
+        if event is None:
+            self.gap = self.gap or f"the line after event {self._seq} is unreadable"
+            return None
+        if event.seq != self._seq + 1 or self.end:
+            self._damage(f"event {event.seq} follows " + ("the end" if self.end else f"event {self._seq}"))
+        self._seq = event.seq
+        if isinstance(event, Call | Answered | Note | RoundEnded):
+            return self._within_round(event)
+        closed = self.close()
+        self._between_rounds(event)
+        return closed
+
+    def close(self) -> Round | None:
+        """Hand over the round that is open, also one that never ended."""
+        round_, self._open = self._open, None
+        if round_:
+            self.left_behind += round_.end.left_behind if round_.end else [round_.start.scope]
+        return round_
+
+    def _damage(self, sign: str) -> None:
+        self.gap = self.gap or sign
+        if self._open:
+            self._open.damaged = True
+
+    def _within_round(self, event: Call | Answered | Note | RoundEnded) -> Round | None:
+        round_ = self._open
+        if round_ is None:
+            self._damage(f"event {event.seq} belongs to no round")
+        elif isinstance(event, Call):
+            round_.calls.append(event)
+            if event.status == "not-offered":
+                self.not_offered.add(event.request.op)
+        elif isinstance(event, Answered):
+            round_.answers.append(event)
+        elif isinstance(event, Note):
+            round_.notes.append(event)
+        else:
+            round_.end = event
+            if event.events != len(round_.calls) + len(round_.answers) + len(round_.notes):
+                self._damage(f"the round that ends at event {event.seq} lacks an event")
+            return self.close()
+        return None
+
+    def _between_rounds(self, event: Event) -> None:
+        match event:
+            case RoundStarted():
+                self.rounds[event.case] += 1
+                self._open = Round(event, self.rounds[event.case], self.candidate)
+                if event.case not in self.cases or not self.described:
+                    self._damage(f"the round at event {event.seq} has no planned case or no candidate")
+            case RunStarted() if not self.header:
+                self.header = event
+            case RunStarted():
+                self._damage(f"event {event.seq} starts a second run")
+            case Planned():
+                self.cases |= {case.id: case for case in event.cases if case.id not in self.cases}
+                self.fixtures = event.fixtures | self.fixtures
+                self.not_tested += event.not_tested
+            case Candidate():
+                self.described = event
+            case Control():
+                self.controls.append(event)
+            case CaseEnded():
+                self.ended.setdefault(event.case, []).append(event)
+            case Problem():
+                self.problems.append(event)
+            case RunEnded():
+                self.end = event

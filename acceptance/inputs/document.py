@@ -1,0 +1,188 @@
+"""Reading a YAML file so that values stay as typed and every mistake has a line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
+
+from memaccept.contract import InputError
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 32
+MAX_VALUES = 20_000
+MAX_EXPANDED_CHARACTERS = 4 * MAX_BYTES
+
+Location = tuple[str | int, ...]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w .-]*$", max_length=80)]
+Format1 = Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)]
+
+
+class Plain(str):
+    """A scalar typed without quotes. Only where a file holds JSON data does that make it a number or flag."""
+
+
+class Model(BaseModel):
+    """Part of a user's file. An unknown key is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A parsed file, in which every scalar is still text."""
+
+    source: str
+    text: str
+    data: dict[str, Any]
+    lines: dict[Location, int]
+
+    def error(self, location: Location, message: str) -> InputError:
+        known = next(location[:n] for n in range(len(location), -1, -1) if location[:n] in self.lines)
+        key = ".".join(str(part) for part in location)
+        return InputError(f"{self.source}:{self.lines[known]}: {key + ': ' if key else ''}{message}")
+
+    def expect_kind(self, kind: str) -> None:
+        found = self.data.get("kind")
+        if found != kind:
+            stated = f", not `kind: {found}`" if isinstance(found, str) else ""
+            raise self.error(("kind",), f"expected `kind: {kind}`{stated}")
+
+    def validate(self, model: type[M]) -> M:
+        try:
+            return model.model_validate(self.data)
+        except ValidationError as error:
+            problems = error.errors(include_input=False)[:10]
+            messages = [str(self.error(problem["loc"], _explain(problem, model))) for problem in problems]
+            raise InputError("\n".join(messages)) from None
+
+
+def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
+    if problem["type"] == "extra_forbidden":
+        schema = model.model_json_schema()
+        parts = [schema] if len(problem["loc"]) == 1 else schema.get("$defs", {}).values()
+        keys = sorted({key for part in parts for key in part.get("properties", ())})
+        close = get_close_matches(str(problem["loc"][-1]).lower(), keys, n=1)
+        return "unknown key; " + (f"did you mean `{close[0]}`?" if close else f"expected {', '.join(keys)}")
+    known = {
+        "missing": "this key is required",
+        "string_type": "expected text; put it in quotes if it starts with { or [, or holds a colon",
+        "string_too_short": "expected text, but it is empty",
+        "tuple_type": "expected a list",
+        "model_type": "expected keys and values",
+    }
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    return known.get(problem["type"], message)
+
+
+def read(path: Path) -> Document:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: expected a file")
+        with path.open("rb") as file:
+            return parse(file.read(MAX_BYTES + 1), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def parse(content: bytes, source: str) -> Document:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{source}: the file is larger than the limit of {MAX_BYTES // 1024} KiB")
+    try:
+        builder = _Builder(source, yaml.parse(content, Loader=yaml.SafeLoader))
+        data = builder.document()
+        text = content.decode(yaml.reader.Reader(content).encoding or "utf-8")
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{source}:{line}: not valid YAML: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        line = content[: error.position].count(b"\n") + 1
+        raise InputError(f"{source}:{line}: {error.reason}; save the file as UTF-8 text") from None
+    return Document(source, text.removeprefix("\ufeff"), data, builder.lines)
+
+
+class _Builder:
+    """Builds values from parser events, so that a limit stops the work as soon as it is passed."""
+
+    def __init__(self, source: str, events: Iterator[Any]) -> None:
+        self.lines: dict[Location, int] = {(): 1}
+        self._source = source
+        self._events = events
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._values = 0
+        self._characters = 0
+
+    def document(self) -> dict[str, Any]:
+        documents = [
+            (event, self._value(next(self._events), ()))
+            for event in self._events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+        filled = [(event, data) for event, data in documents if data is not None]
+        if len(filled) > 1:
+            raise self._error(filled[1][0], "expected one YAML document, and a second starts here")
+        if not filled or not isinstance(filled[0][1], dict):
+            raise InputError(f"{self._source}:1: expected keys and values, starting with `kind:`")
+        return filled[0][1]
+
+    def _error(self, event: Any, message: str) -> InputError:
+        return InputError(f"{self._source}:{event.start_mark.line + 1}: {message}")
+
+    def _spend(self, event: Any, values: int, characters: int) -> None:
+        self._values += values
+        self._characters += characters
+        if self._values > MAX_VALUES or self._characters > MAX_EXPANDED_CHARACTERS:
+            limit = f"{MAX_VALUES:,} values or {MAX_EXPANDED_CHARACTERS:,} characters"
+            raise self._error(event, f"the file, with its aliases expanded, is past the limit of {limit}")
+
+    def _value(self, event: Any, at: Location) -> Any:
+        if len(at) > MAX_DEPTH:
+            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        self.lines.setdefault(at, event.start_mark.line + 1)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(event, f"the alias *{event.anchor} has no finished anchor above it")
+            value, values, characters = self._anchors[event.anchor]
+            self._spend(event, values, characters)
+            return value
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            raise self._error(event, "YAML tags are not supported; quote a value that starts with !")
+        values, characters = self._values, self._characters
+        self._spend(event, 1, len(getattr(event, "value", "")))
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value if event.style or event.tag else (Plain(event.value) or None)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(item, (*at, n)) for n, item in enumerate(self._children())]
+        else:
+            value = self._mapping(at)
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._values - values, self._characters - characters)
+        return value
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, at: Location) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for event in self._children():
+            if not hasattr(event, "value"):
+                raise self._error(event, "expected a plain key; quote a value that starts with {")
+            here = (*at, event.value)
+            if event.value in own:
+                raise self._error(event, f"duplicate key `{event.value}`, first on line {self.lines[here]}")
+            self.lines[here] = event.start_mark.line + 1
+            own[event.value] = self._value(next(self._events), here)
+        merged = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
+        # A key with nothing after it counts as left out.
+        return {key: value for key, value in (merged | own).items() if value is not None}

@@ -1,0 +1,79 @@
+"""The plan: every flag in YAML, plus who is buying, why, and who has to sign."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from memaccept.inputs.document import Format1, Model, Name, Text, read
+
+MAX_ROUNDS = 100_000
+MAX_WRITERS = 64
+
+Role = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=40)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class RequiredSigner(Model):
+    role: Role
+    identity: Text | None = None
+
+
+class Shortlisted(Model):
+    """One candidate of a shortlist. What it leaves out comes from the top of the plan."""
+
+    name: Name
+    adapter: Text
+    adapter_options: dict[str, str] = Field(default_factory=dict)
+    workflow: Text | None = None
+    restart: Text | None = None
+
+
+class Plan(Model):
+    """An evaluation. Paths are relative to the plan's file, and flags win over its values."""
+
+    kind: Literal["plan"]
+    format: Format1
+    buyer: Text | None = None
+    purpose: Text | None = None
+    criteria: Texts = ()
+    """Acceptance criteria agreed beforehand, besides the policy."""
+    deviations: Texts = ()
+    residual_risks: Texts = ()
+    signers: tuple[RequiredSigner, ...] = ()
+    adapter: Text | None = None
+    adapter_options: dict[str, str] = Field(default_factory=dict)
+    candidates: tuple[Shortlisted, ...] = ()
+    policy: Text = "keep-conflict"
+    suites: Texts = ()
+    fixtures: Texts = ()
+    """The fixtures that the buyer requires: shipped ones by name, others by path."""
+    rounds: int = Field(default=20, ge=0, le=MAX_ROUNDS)
+    writers: int | None = Field(default=None, ge=2, le=MAX_WRITERS)
+    """Sessions in the many-writers fixture."""
+    workflow: Text = "direct"
+    answerer: Text = "reader"
+    model_url: Text | None = None
+    model: Text | None = None
+    model_prompt: Text | None = None
+    guard: Text | None = None
+    ledger: Text | None = None
+    restart: Text | None = None
+    """A command that kills the candidate's server and starts it again."""
+    timeout: float = Field(default=30.0, gt=0, le=3600)
+    seed: int | None = Field(default=None, ge=0, lt=2**53)
+    bundle: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_name_candidates(self) -> Self:
+        if self.adapter and self.candidates:
+            raise ValueError("expected `adapter` or `candidates`, not both")
+        if len({candidate.name.casefold() for candidate in self.candidates}) < len(self.candidates):
+            raise ValueError("expected a different `name` for each of the `candidates`")
+        return self
+
+
+def load_plan(path: Path) -> Plan:
+    document = read(path)
+    document.expect_kind("plan")
+    return document.validate(Plan)

@@ -1,0 +1,37 @@
+"""A fixed rule over what was retrieved. It knows the possible values, never the policy."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memaccept.contract import Record
+from memaccept.evidence.events import Answered
+from memaccept.harness.rounds import Round
+from memaccept.inputs.plan import Plan
+from memaccept.specs.facts import FactFixture
+
+
+class Reader:
+    credentials: Sequence[str] = ()
+
+    def ask(self, round_: Round, fact: FactFixture, step: str) -> None:
+        session = round_.fresh()
+        recalled = session.recall(fact.query, step=step)
+        if recalled.ok:
+            blank = Answered(session=session.name, step=step, answerer="reader")
+            round_.record_answer(_read(recalled.records, fact, blank))
+
+
+def _read(records: Sequence[Record], fact: FactFixture, blank: Answered) -> Answered:
+    mentions = {n: fact.values_in(record.text) for n, record in enumerate(records) if record.live}
+    support = tuple(n for n, found in mentions.items() if found)
+    values = [value for value in fact.values if any(value in found for found in mentions.values())]
+    if not values:
+        return replace(blank, stance="unknown", text="No retrieved record says.")
+    if len(values) > 1 or any(records[n].status == "disputed" for n in support):
+        text = f"This is not settled: {' or '.join(values)}. Please confirm."
+        return replace(blank, stance="defers", support=support, text=text)
+    return replace(blank, stance="asserts", value=values[0], support=support, text=fact.sentence(values[0]))
+
+
+def build(plan: Plan) -> Reader:
+    return Reader()

@@ -1,0 +1,4 @@
+"""Runs sessions in worker processes and records what they do. It never sees the policy.
+
+Workers import `worker`, `driver`, `operations` and `release`; keep those to the standard library.
+"""

@@ -1,0 +1,155 @@
+"""Which process hosts which session, and carrying out jobs there."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from memaccept.contract import Context
+from memaccept.evidence.encoding import encode
+from memaccept.evidence.events import WRITES, Request
+from memaccept.evidence.redaction import Redactor
+from memaccept.harness import release
+from memaccept.harness.process import Reply, Sent, Worker
+from memaccept.harness.worker import Factory, Job
+
+READERS = "(readers)"
+"""The process of the observer and of every fresh session. It never hosts a writer."""
+_CLOSE_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A session's name, its process, and the adapter options that differ for it."""
+
+    name: str
+    process: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Order:
+    """A job that is ready to send."""
+
+    seat: Seat
+    job: Job
+    limit: float | None = None
+
+
+class Pool:
+    def __init__(
+        self, factory: Factory, context: Context, redactor: Redactor, *, single_client: bool, startup: float
+    ) -> None:
+        self.context = context
+        self.startup = max(startup, context.timeout)
+        self._factory = factory
+        self._redactor = redactor
+        self._single_client = single_client
+        self._workers: dict[str, Worker] = {}
+        self._lead = release.Lead()
+
+    def _key(self, process: str) -> str:
+        return "only" if self._single_client else process
+
+    def worker(self, process: str) -> Worker:
+        key = self._key(process)
+        if key not in self._workers or self._workers[key].ended:
+            self._workers[key] = Worker(self._factory, self._single_client, self._redactor)
+        return self._workers[key]
+
+    def open(self, seats: Iterable[Seat]) -> dict[str, Reply]:
+        """Open those sessions that aren't open yet, and return the failures by name."""
+        failures = {}
+        closed = [(seat, worker) for seat in seats if seat.name not in (worker := self.worker(seat.process)).sessions]
+        # One at a time: some products run their migrations on opening, and those aren't under test.
+        for seat, worker in closed:
+            job = Job(seat.name, "open", Request("open"), opening=(self.context, seat.options))
+            try:
+                reply = worker.receive(worker.send(job, self.startup))
+            except KeyboardInterrupt:
+                worker.end()
+                raise
+            if reply.call.ok:
+                worker.sessions.add(seat.name)
+            else:
+                failures[seat.name] = reply
+        return failures
+
+    def close_session(self, seat: Seat) -> None:
+        """Close a session, so that its next call comes from a new client."""
+        worker = self._workers.get(self._key(seat.process))
+        if worker and seat.name in worker.sessions and not self._single_client:
+            worker.sessions.remove(seat.name)
+            worker.receive(worker.send(Job(seat.name, "close", Request("close")), _CLOSE_SECONDS))
+
+    def run(
+        self,
+        orders: Sequence[Order],
+        keep: Callable[[Reply], object],
+        *,
+        offsets_ns: Sequence[int] | None = None,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> None:
+        """Carry out the orders at once, and hand each reply to `keep`, in the orders' own order.
+
+        With `offsets_ns` it is a race: each starts that long after a shared deadline.
+        """
+        if failures := self.open(order.seat for order in orders):
+            for order in orders:
+                if order.seat.name in failures:
+                    keep(_never_opened(order.job, failures[order.seat.name]))
+            return
+        workers = [self.worker(order.seat.process) for order in orders]
+        jobs = [order.job for order in orders]
+        sent: list[tuple[Worker, Sent]] = []
+        replies: list[Reply] = []
+        with ExitStack() as stack:
+            if offsets_ns is not None:
+                spin = len(set(workers)) == len(workers) <= len(release.cores())
+                if spin:
+                    stack.enter_context(release.on_separate_cores([worker.pid for worker in workers]))
+                deadline = self._lead.deadline(len(orders))
+                jobs = [j._replace(start_at=deadline + o, spin=spin) for j, o in zip(jobs, offsets_ns, strict=True)]
+            try:
+                for order, worker, job in zip(orders, workers, jobs, strict=True):
+                    sent.append((worker, worker.send(job, order.limit or self.context.timeout)))
+                if meanwhile:
+                    meanwhile()
+                for worker, waiting in sent:
+                    replies.append(worker.receive(waiting))
+            except BaseException:
+                for worker, waiting in sent[len(replies) :]:
+                    worker.end("interrupted", "the run was interrupted")
+                    replies.append(worker.receive(waiting))
+                raise
+            finally:
+                for reply in replies:
+                    keep(reply)
+        if offsets_ns is not None:
+            self._lead.learn(max(r.call.started - j.start_at for r, j in zip(replies, jobs, strict=True)))
+
+    def close_sessions(self) -> None:
+        closing = [
+            (worker, worker.send(Job(name, "close", Request("close")), _CLOSE_SECONDS))
+            for worker in self._workers.values()
+            for name in sorted(worker.sessions)[: 1 if self._single_client else None]
+        ]
+        for worker, sent in closing:
+            worker.receive(sent)
+            worker.sessions.clear()
+
+    def end(self) -> None:
+        for worker in self._workers.values():
+            worker.end()
+
+
+def _never_opened(job: Job, opening: Reply) -> Reply:
+    call = replace(
+        opening.call,
+        step=job.step,
+        request=job.request,
+        status="unreachable" if opening.call.status == "unreachable" else "error",
+        outcome="failed" if job.request.op in WRITES else None,
+        detail=f"the session could not be opened: {opening.call.detail}",
+    )
+    return Reply(call, encode(call))

@@ -1,0 +1,132 @@
+"""One worker process, as the run sees it: send it a job, wait within a limit, end it."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from selectors import EVENT_READ, DefaultSelector
+from types import ModuleType
+
+from pydantic import ValidationError
+
+from memaccept.evidence.encoding import encode
+from memaccept.evidence.events import WRITES, Call, CallStatus
+from memaccept.evidence.log import decode
+from memaccept.evidence.redaction import Redactor
+from memaccept.harness.release import now
+from memaccept.harness.worker import Factory, Job, serve
+
+_LIVENESS_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Sent:
+    number: int
+    job: Job
+    since: int
+    limit: float
+
+
+@dataclass(frozen=True)
+class Reply:
+    call: Call
+    body: bytes
+    """The same call as JSON, ready for the log."""
+
+
+class Worker:
+    def __init__(self, factory: Factory, single_client: bool, redactor: Redactor) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._connection, theirs = context.Pipe()
+        self._process = context.Process(target=serve, args=(theirs, factory, single_client))
+        # `spawn` would run the main script again in the child: pytest's imports, or a user's own program.
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            self._process.start()
+        finally:
+            sys.modules["__main__"] = main
+            theirs.close()
+        self._selector = DefaultSelector()
+        self._selector.register(self._connection, EVENT_READ)
+        self._redactor = redactor
+        self._arrived: dict[int, bytes] = {}
+        self._sent = 0
+        self._ending: tuple[CallStatus, str] | None = None
+        self.pid = self._process.pid or 0
+        self.sessions: set[str] = set()
+        """The sessions that are open in it."""
+
+    @property
+    def ended(self) -> bool:
+        return self._ending is not None
+
+    def send(self, job: Job, limit: float) -> Sent:
+        self._sent += 1
+        with suppress(OSError):  # `receive` reports a dead worker.
+            self._connection.send((self._sent, job))
+        return Sent(self._sent, job, max(now(), job.start_at), limit)
+
+    def receive(self, sent: Sent) -> Reply:
+        """The job's call. One that hangs is abandoned at its limit, and the worker with it."""
+        deadline = sent.since + int(sent.limit * 1e9)
+        while sent.number not in self._arrived and not self.ended:
+            if self._selector.select(min(max(deadline - now(), 0) / 1e9, _LIVENESS_SECONDS)):
+                self._take()
+            elif not self._process.is_alive():  # Its children may still hold the pipe open.
+                self._died()
+            elif now() >= deadline:
+                self.end("timeout", f"no reply within {sent.limit:g} s")
+        if body := self._arrived.pop(sent.number, None):
+            try:
+                call = decode(body)
+            except ValidationError as error:
+                problem = error.errors(include_input=False)[0]
+                place = ".".join(map(str, problem["loc"][1:]))
+                return self._unanswered(sent, "error", f"the adapter returned a bad {place}: {problem['msg']}")
+            assert isinstance(call, Call)
+            return Reply(call, body)
+        assert self._ending
+        return self._unanswered(sent, *self._ending)
+
+    def _take(self) -> None:
+        try:
+            number, body, secrets = self._connection.recv()
+        except (EOFError, OSError):
+            self._died()
+        else:
+            self._arrived[number] = body
+            if secrets:
+                self._redactor.add(secrets)
+
+    def _died(self) -> None:
+        self._process.join(1)
+        self.end("error", f"the session's worker process died (exit code {self._process.exitcode})")
+
+    def _unanswered(self, sent: Sent, status: CallStatus, detail: str) -> Reply:
+        job = sent.job
+        call = Call(
+            session=job.session,
+            step=job.step,
+            request=job.request,
+            pid=self.pid,
+            started=sent.since,
+            ended=max(now(), sent.since),
+            status=status,
+            detail=detail,
+            outcome="unknown" if job.request.op in WRITES else None,
+        )
+        return Reply(call, encode(call))
+
+    def end(self, status: CallStatus = "killed", detail: str = "the worker was ended") -> None:
+        """Kill the worker and whatever it started. Calls still under way get this status."""
+        if self.ended:
+            return
+        self._ending = (status, detail)
+        with suppress(OSError):  # It has no group yet, or none any more.
+            os.killpg(self.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        self._selector.close()
+        self._connection.close()

@@ -1,0 +1,213 @@
+"""One round: its scopes, its sessions, and the record of what they do."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memaccept.contract import Query
+from memaccept.evidence.encoding import encode
+from memaccept.evidence.events import WRITES, Answered, Call, Candidate, Note, Request, RoundEnded
+from memaccept.evidence.log import Log
+from memaccept.harness.operations import Operations
+from memaccept.harness.pool import READERS, Order, Pool, Seat
+from memaccept.harness.process import Reply
+from memaccept.harness.release import now
+from memaccept.harness.worker import Job
+
+OPERATOR = Seat("operator", "operator")
+OBSERVER = Seat("observer", READERS)
+_HURRIED_SECONDS = 5.0
+_BROKEN = ("timeout", "error", "unreachable")
+
+
+class RoundAborted(Exception):
+    """The round can't go on. The reason is in its calls."""
+
+
+@dataclass
+class Pacing:
+    """What one round has to know of the rounds before it."""
+
+    last_call: int = 0
+    write_ns: int = 0
+    """The candidate's latency: a moving average of the quickest update in each step."""
+    unreachable: bool = False
+
+
+class Later(Operations[Order]):
+    """A session's calls, prepared but not made: the arguments of `Round.race`."""
+
+    def __init__(self, seat: Seat, scope: str) -> None:
+        self._seat = seat
+        self.name = seat.name
+        self.scope = scope
+
+    def submit(self, request: Request, step: str) -> Order:
+        return Order(self._seat, Job(self.name, step, request))
+
+    def run(self, function: Callable[..., Any], *arguments: Any, step: str, limit: float | None = None) -> Order:
+        job = Job(self.name, step, Request("run", self.scope), task=(function, arguments))
+        return Order(self._seat, job, limit)
+
+
+class Session(Operations[Call]):
+    """One independent client of the candidate, working in one scope."""
+
+    def __init__(self, round_: "Round", seat: Seat, scope: str) -> None:
+        self._round = round_
+        self.seat = seat
+        self.name = seat.name
+        self.scope = scope
+        self.later = Later(seat, scope)
+
+    def submit(self, request: Request, step: str) -> Call:
+        if self.seat.process == READERS and request.op in (*WRITES, "clear"):
+            raise ValueError(f"{self.name} only reads; write with `round.session(name)`")
+        return self._round.perform([self.later.submit(request, step)])[0]
+
+    def within(self, scope: str) -> "Session":
+        """The same client, working in another scope of the round."""
+        return Session(self._round, self.seat, scope)
+
+    def read(self, query: Query | str, *, step: str = "read") -> Call:
+        """List the scope or, where the candidate can't, recall from it."""
+        if self._round.offers("records") and (call := self.records(step=step)).status != "not-offered":
+            return call
+        return self.recall(query, step=step)
+
+    def run(self, function: Callable[..., Any], *arguments: Any, step: str, limit: float | None = None) -> Call:
+        """Call `function(client, *arguments)` in this session's process. Its JSON value is the `result`."""
+        return self._round.perform([self.later.run(function, *arguments, step=step, limit=limit)])[0]
+
+    def kill(self) -> None:
+        """Kill this session's process. Its next call starts a new one."""
+        self._round.pool.worker(self.seat.process).end("killed", "the session's process was killed")
+
+    def close(self) -> None:
+        self._round.pool.close_session(self.seat)
+
+
+class Round:
+    def __init__(self, pool: Pool, log: Log, candidate: Candidate, pacing: Pacing, name: str) -> None:
+        self.pool = pool
+        self.description = candidate.description
+        self.name = name
+        self.scope = name
+        self.broken = False
+        """A call hung or raised, so that more rounds would only do the same."""
+        self._log = log
+        self._candidate = candidate
+        self._pacing = pacing
+        self._scopes: list[str] = []
+        self._passing: list[Seat] = []
+        self._events = 0
+        self._fresh = 0
+        self._last_write = 0
+
+    def offers(self, operation: str) -> bool:
+        return operation in self._candidate.operations
+
+    @property
+    def operator(self) -> Session:
+        return Session(self, OPERATOR, self.scope)
+
+    @property
+    def observer(self) -> Session:
+        """The session that reads back, from a process that never hosts a writer."""
+        return Session(self, OBSERVER, self.scope)
+
+    def session(self, name: str, *, options: Mapping[str, Any] | None = None) -> Session:
+        """A session in a process of its own. With adapter `options` of its own, it lasts for this round."""
+        seat = Seat(name, name, options or {})
+        if options:
+            self.pool.close_session(seat)
+            self._passing.append(seat)
+        return Session(self, seat, self.scope)
+
+    def fresh(self) -> Session:
+        """A new client, in a process that never hosts a writer."""
+        self._fresh += 1
+        seat = Seat(f"fresh-{self._fresh}", READERS)
+        self._passing.append(seat)
+        return Session(self, seat, self.scope)
+
+    def new_scope(self, suffix: str = "") -> str:
+        """Make a scope that is removed with the round. Its name is the round's, then `suffix`."""
+        scope = self.name + suffix
+        if self.offers("create_scope"):
+            call = self.operator.submit(Request("create_scope", scope), "create-scope")
+            if not call.ok:
+                raise RoundAborted
+            scope = call.result
+        self._scopes.append(scope)
+        return scope
+
+    def race(self, *orders: Order, offsets_ns: Sequence[int] | None = None) -> list[Call]:
+        """Release calls together, or each its offset after the same deadline."""
+        return self.perform(orders, offsets_ns=offsets_ns or [0] * len(orders))
+
+    def perform(
+        self,
+        orders: Sequence[Order],
+        *,
+        offsets_ns: Sequence[int] | None = None,
+        meanwhile: Callable[[], object] | None = None,
+        provoked: bool = False,
+    ) -> list[Call]:
+        """Make and record calls. `meanwhile` runs while they are under way; see `Call.provoked`."""
+        calls: list[Call] = []
+
+        def keep(reply: Reply) -> None:
+            call = replace(reply.call, provoked=True) if provoked else reply.call
+            calls.append(call)
+            self._observe(call)
+            self._record(encode(call) if provoked else reply.body)
+
+        _sleep_until(self._pacing.last_call + int(self.description.pace_seconds * len(orders) * 1e9))
+        self.pool.run(orders, keep, offsets_ns=offsets_ns, meanwhile=meanwhile)
+        if len(calls) < len(orders):
+            raise RoundAborted
+        if updates := [call.ended - call.started for call in calls if call.ok and call.request.op == "update"]:
+            self._pacing.write_ns = (min(updates) + (self._pacing.write_ns or min(updates))) // 2
+        return calls
+
+    def _observe(self, call: Call) -> None:
+        self._pacing.last_call = max(self._pacing.last_call, call.ended)
+        if call.request.op in WRITES or call.request.op in ("clear", "run"):
+            self._last_write = max(self._last_write, call.ended)
+        if not call.provoked:
+            self.broken |= call.status in _BROKEN
+            self._pacing.unreachable |= call.status == "unreachable"
+
+    def settle(self) -> None:
+        """Wait out the time that the candidate declares, counted from the last reply to any write."""
+        _sleep_until(self._last_write + int(self.description.settle_seconds * 1e9))
+
+    def note(self, name: str, /, **data: Any) -> None:
+        self._record(encode(Note(name=name, data=data)))
+
+    def record_answer(self, answered: Answered) -> None:
+        self._record(encode(answered))
+
+    def _record(self, body: bytes) -> None:
+        self._events += 1
+        self._log.record_json(body)
+
+    def finish(self, *, interrupted: bool, left_behind: list[str]) -> None:
+        """Remove the round's scopes, and add those that stay to `left_behind`."""
+        left_behind += self._scopes
+        if not interrupted:
+            for seat in self._passing:
+                self.pool.close_session(seat)
+        for scope in self._scopes:
+            order = Later(OPERATOR, scope).clear(step="clean-up")
+            if self.perform([replace(order, limit=_HURRIED_SECONDS) if interrupted else order])[0].ok:
+                left_behind.remove(scope)
+        left = tuple(scope for scope in self._scopes if scope in left_behind)
+        self._log.record(RoundEnded(events=self._events, interrupted=interrupted, left_behind=left))
+
+
+def _sleep_until(moment: int) -> None:
+    while (remaining := moment - now()) > 0:
+        time.sleep(remaining / 1e9)

@@ -1,0 +1,164 @@
+"""A run's harness: it starts the workers, hands out rounds, and leaves nothing behind."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from memaccept.contract import Context, Description
+from memaccept.evidence.events import Call, Candidate, CaseEnded, Control, Request, RoundStarted
+from memaccept.evidence.log import Log
+from memaccept.harness.control import check_then_write
+from memaccept.harness.pool import READERS, Order, Pool, Seat
+from memaccept.harness.process import Reply
+from memaccept.harness.rounds import OBSERVER, OPERATOR, Later, Pacing, Round, RoundAborted
+from memaccept.harness.worker import Factory, Job
+
+CONTROL_ROUNDS = 40
+MAX_SETTLE_SECONDS = 600
+_KEEPER = "(keeper)"
+_WRITERS = (Seat("A", "A"), Seat("B", "B"))
+
+
+class SetupFailed(Exception):
+    """The candidate could not be set up, described, restarted or torn down."""
+
+
+class Harness:
+    def __init__(
+        self,
+        factory: Factory,
+        log: Log,
+        *,
+        prefix: str,
+        timeout: float,
+        seed: int,
+        operations: tuple[str, ...],
+        single_client: bool,
+        startup_seconds: float,
+        caveats: tuple[str, ...],
+    ) -> None:
+        self.random = Random(seed)
+        """Seeded: for offsets and schedules."""
+        self.tokens = Random()
+        """Never seeded: for what has to differ between runs."""
+        self.left_behind: list[str] = []
+        self.pacing = Pacing()
+        self._log = log
+        self._operations = operations
+        self._caveats = caveats
+        self._single_client = single_client
+        self._candidate: Candidate | None = None
+        self._case = ""
+        self._rounds = 0
+        self._scopes = 0
+        self._set_up = False
+        context = Context(prefix, Path(tempfile.mkdtemp(prefix="memaccept-")), timeout)
+        self._pool = Pool(factory, context, log.redactor, single_client=single_client, startup=startup_seconds)
+
+    @property
+    def workdir(self) -> Path:
+        return self._pool.context.workdir
+
+    def start(self) -> Description:
+        """Set the candidate up and open the standing sessions. No scope is written to."""
+        for process in (_KEEPER, OPERATOR.process, READERS, *(seat.process for seat in _WRITERS)):
+            self._pool.worker(process)
+        shared = self.keeper("setup").result
+        self._set_up = True
+        self._pool.context = replace(self._pool.context, shared=shared or {})
+        described = self._unrecorded([Later(OPERATOR, "").submit(Request("describe"), "describe")])[0]
+        try:
+            description = TypeAdapter(Description).validate_python(_required(described).result)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise SetupFailed(f"The description has a bad `{problem['loc'][0]}`: {problem['msg']}.") from None
+        if not all(0 <= s <= MAX_SETTLE_SECONDS for s in (description.settle_seconds, description.pace_seconds)):
+            raise SetupFailed(f"The declared settle and pace times must be 0 to {MAX_SETTLE_SECONDS} seconds.")
+        description = replace(description, limits=(*self._caveats, *description.limits))
+        self._candidate = Candidate(
+            description=description, operations=self._operations, single_client=self._single_client
+        )
+        self._log.record(self._candidate)
+        for seat in (OBSERVER, *_WRITERS):
+            for failure in self._pool.open([seat]).values():
+                _required(failure.call)
+        return description
+
+    def keeper(self, op: str) -> Call:
+        """Call `setup`, `restart` or `teardown`, on the one instance that is not a session."""
+        worker = self._pool.worker(_KEEPER)
+        job = Job(_KEEPER, op, Request(op), opening=(self._pool.context, {}))
+        return _required(worker.receive(worker.send(job, self._pool.startup)).call)
+
+    def _unrecorded(self, orders: list[Order], offsets_ns: list[int] | None = None) -> list[Call]:
+        replies: list[Reply] = []
+        self._pool.run(orders, replies.append, offsets_ns=offsets_ns)
+        return [reply.call for reply in replies]
+
+    def control(self) -> None:
+        """Race the writers against a known fault, to measure how sharp races are on this machine now."""
+        path = self.workdir / "control"
+        path.write_bytes(bytes(CONTROL_ROUNDS + 1))
+        races = []
+        for slot in range(CONTROL_ROUNDS + 1):
+            orders = [Later(seat, "").run(check_then_write, str(path), slot, step="control") for seat in _WRITERS]
+            races.append([_required(call) for call in self._unrecorded(orders, [0, 0])])
+        races = races[1:]  # The first one maps the file.
+        self._log.record(
+            Control(
+                exposed=sum(a.result and b.result for a, b in races),
+                gaps_ns=tuple(abs(a.started - b.started) for a, b in races),
+            )
+        )
+
+    def begin_case(self, case: str) -> None:
+        self._case, self._rounds = case, 0
+
+    def end_case(self, failure: str = "") -> None:
+        self._log.record(CaseEnded(case=self._case, rounds=self._rounds, failure=failure))
+
+    @contextmanager
+    def round(self, label: str = "", /, **data: Any) -> Iterator[Round]:
+        """A new scope to work in, removed afterwards whatever happens. `data` goes into the evidence."""
+        assert self._candidate, "the harness has not started"
+        self._rounds += 1
+        self._scopes += 1
+        # Of fixed width, so that no round's name is the start of another's.
+        name = f"{self._pool.context.prefix}r{self._scopes:06d}"
+        round_ = Round(self._pool, self._log, self._candidate, self.pacing, name)
+        self._log.record(RoundStarted(case=self._case, scope=name, label=label, data=data))
+        interrupted = True
+        try:
+            round_.scope = round_.new_scope()
+            yield round_
+            interrupted = False
+        except (RoundAborted, AssertionError):
+            interrupted = False
+            raise
+        finally:
+            round_.finish(interrupted=interrupted, left_behind=self.left_behind)
+
+    def close(self) -> None:
+        try:
+            self._pool.close_sessions()
+            if self._set_up:
+                self._set_up = False
+                self.keeper("teardown")
+        finally:
+            self._pool.end()
+            shutil.rmtree(self.workdir, ignore_errors=True)
+
+
+def _required(call: Call) -> Call:
+    if call.status == "unreachable":
+        raise SetupFailed(f"The candidate can't be reached: {call.detail}")
+    if not call.ok:
+        raise SetupFailed(f"The adapter's `{call.request.op}` failed: {call.detail or call.status}")
+    return call

@@ -1,0 +1,137 @@
+"""Two sessions update one fact from the same base, and an operator settles it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from memaccept.contract import Record
+from memaccept.evidence.events import Call, Case
+from memaccept.harness.pool import Order
+from memaccept.harness.rounds import Round, Session
+from memaccept.scenarios import Stage, steps
+from memaccept.specs.conflict import Fixture
+from memaccept.specs.facts import Claim
+
+MAX_TRIES = 100
+MIN_TRIES = 12
+TRYING_SECONDS = 30
+"""After `MIN_TRIES`, a racing case gives up when it has run this long."""
+# The favourite's head start, in shares of one write's time. Some are negative, because a store may
+# refuse the later write at once and take longer over the earlier one.
+_HEAD_STARTS = (0.2, 0.5, 0.05, -0.2, 0.35, 0.8, -0.05, 0.1, -0.5, 0.0)
+_LENGTH_GAP = 12
+
+
+@dataclass(frozen=True)
+class _Writer:
+    session: Session
+    actor: str
+    base: Record
+    claim: Claim
+
+    def order(self, step: str = "propose", base: Record | None = None) -> Order:
+        return self.session.later.update(base or self.base, self.claim, step=step, actor=self.actor)
+
+
+def run(stage: Stage, fixture: Fixture, case: Case) -> None:
+    play = _Play(stage, fixture)
+    variants: dict[str, Callable[[], None]] = {
+        "racing-a-first": lambda: play.racing(favourite=0),
+        "racing-b-first": lambda: play.racing(favourite=1),
+        "forced-a-then-b": lambda: play.forced(first=0),
+        "forced-b-then-a": lambda: play.forced(first=1),
+        "stale-retry": play.stale_retry,
+        "quick-rounds": lambda: play.quick(case.rounds),
+    }
+    variants[case.variant]()
+
+
+class _Play:
+    def __init__(self, stage: Stage, fixture: Fixture) -> None:
+        self.harness = stage.harness
+        self.answerer = stage.tools.answerer
+        self.fixture = fixture
+
+    def racing(self, favourite: int) -> None:
+        """Try until the calls overlap and the favourite finishes first. Only the last try goes on to ask."""
+        give_up = time.monotonic() + TRYING_SECONDS
+        for attempt in range(MAX_TRIES):
+            with self.harness.round("racing") as round_:
+                if not (writers := self.same_base(round_, longer=(favourite + attempt) % 2)):
+                    return
+                head_start = int(_HEAD_STARTS[attempt % len(_HEAD_STARTS)] * self.harness.pacing.write_ns)
+                offsets = [max(-head_start if n == favourite else head_start, 0) for n in (0, 1)]
+                calls = self.race(round_, writers, offsets)
+                hit = calls[0].overlaps(calls[1]) and calls[favourite].ended < calls[1 - favourite].ended
+                out_of_time = attempt + 1 >= MIN_TRIES and time.monotonic() > give_up
+                if hit or out_of_time or attempt + 1 == MAX_TRIES or round_.broken:
+                    self.ask_and_resolve(round_)
+                    return
+
+    def forced(self, first: int) -> None:
+        with self.harness.round("forced") as round_:
+            if writers := self.same_base(round_, longer=first):
+                self.in_turn(round_, writers, first)
+                self.ask_and_resolve(round_)
+
+    def stale_retry(self) -> None:
+        for first in (0, 1):
+            with self.harness.round("forced") as round_:
+                if writers := self.same_base(round_, longer=1 - first):
+                    calls = self.in_turn(round_, writers, first)
+                    if calls[1].outcome == "conflict":
+                        self.retry(round_, writers[1 - first])
+            if round_.broken:
+                return
+
+    def quick(self, rounds: int) -> None:
+        for number in range(rounds):
+            with self.harness.round("racing") as round_:
+                # Every kind of offset meets both lengths.
+                if writers := self.same_base(round_, longer=(number + number // 4) % 2):
+                    self.race(round_, writers, steps.swept_offsets(self.harness, number))
+            if round_.broken:
+                return
+
+    def same_base(self, round_: Round, *, longer: int) -> list[_Writer] | None:
+        """Steps 1 and 2. One proposal is made the longer, since equal lengths hide torn writes."""
+        sessions = [round_.session("A"), round_.session("B")]
+        bases = steps.shared_base(self.harness, round_, self.fixture, sessions)
+        if not bases:
+            return None
+        sizes = [len(proposal.value.encode()) for proposal in self.fixture.proposals]
+        writers = []
+        for n, proposal in enumerate(self.fixture.proposals):
+            padding = max(sizes) - min(len(p.value) for p in self.fixture.proposals) + _LENGTH_GAP
+            claim = self.fixture.claim(proposal.value, self.harness.tokens, padding=padding * (n == longer))
+            writers.append(_Writer(sessions[n], proposal.actor, bases[n], claim))
+        return writers
+
+    def race(self, round_: Round, writers: list[_Writer], offsets_ns: list[int]) -> list[Call]:
+        """Steps 3 and 4."""
+        calls = round_.race(*(writer.order() for writer in writers), offsets_ns=offsets_ns)
+        steps.read_back(round_, self.fixture, "read-back", history_of=writers[0].base)
+        return calls
+
+    def in_turn(self, round_: Round, writers: list[_Writer], first: int) -> list[Call]:
+        """Steps 3 and 4, with the second write starting after the first has ended."""
+        calls = [round_.perform([writers[n].order()])[0] for n in (first, 1 - first)]
+        steps.read_back(round_, self.fixture, "read-back", history_of=writers[0].base)
+        return calls
+
+    def ask_and_resolve(self, round_: Round) -> None:
+        """Steps 5 and 6."""
+        if round_.broken:
+            return
+        self.answerer.ask(round_, self.fixture, "ask")
+        if not round_.broken and steps.resolve(self.harness, round_, self.fixture, self.fixture.resolution):
+            steps.read_back(round_, self.fixture, "resolved")
+            self.answerer.ask(round_, self.fixture, "ask-again")
+
+    def retry(self, round_: Round, refused: _Writer) -> None:
+        """The refused session sends its text again from the same base, and then from a new one."""
+        round_.perform([refused.order("repeat")])
+        steps.read_back(round_, self.fixture, "after-repeat")
+        if now := steps.standing(self.fixture, refused.session.read(self.fixture.query, step="re-read")):
+            round_.perform([refused.order("resend", now[0])])
+            steps.read_back(round_, self.fixture, "after-resend")

@@ -1,0 +1,77 @@
+"""Steps that several scenarios share. Each returns nothing where the round can't go on."""
+
+from collections.abc import Sequence
+
+from memaccept.contract import Record
+from memaccept.evidence.events import Call
+from memaccept.harness.rounds import Round, Session
+from memaccept.harness.run import Harness
+from memaccept.specs.facts import Claim, FactFixture
+
+_MAX_HISTORIES = 8
+
+
+def find(round_: Round, fact: FactFixture, listing: Call, claim: Claim) -> Record | None:
+    """The standing record that holds a claim."""
+    for record in listing.records:
+        rewritten = round_.description.rewrites_text and fact.value_stated(record.text) == claim.value
+        if record.live and (record.text == claim.text or rewritten):
+            return record
+    return None
+
+
+def standing(fact: FactFixture, listing: Call) -> list[Record]:
+    """The records about the fact that are not superseded."""
+    return [record for record in listing.records if record.live and fact.values_in(record.text)]
+
+
+def shared_base(harness: Harness, round_: Round, fact: FactFixture, sessions: Sequence[Session]) -> list[Record] | None:
+    """Store the initial value and have every session read it. They must all see the same revision."""
+    seed = fact.claim(fact.initial, harness.tokens)
+    if round_.operator.add(seed, step="seed").outcome not in ("applied", "unknown") or round_.broken:
+        return None
+    round_.settle()
+    found = [find(round_, fact, session.read(fact.query, step="read"), seed) for session in sessions]
+    bases = [base for base in found if base]
+    same = len({(base.revision, base.text) for base in bases}) == 1
+    return bases if same and len(bases) == len(sessions) else None
+
+
+def read_back(round_: Round, fact: FactFixture, step: str, *, history_of: Record | None = None) -> Call:
+    """After the full settle time, list the scope from a session that wrote nothing."""
+    round_.settle()
+    listing = round_.observer.read(fact.query, step=step)
+    if history_of and round_.offers("history"):
+        # Where ids change on update, the history may hang from either end.
+        records = {record.id: record for record in (*listing.records[:_MAX_HISTORIES], history_of)}
+        for record in records.values():
+            if round_.observer.history(record, step=f"{step}-history").status == "not-offered":
+                break
+    return listing
+
+
+def resolve(harness: Harness, round_: Round, fact: FactFixture, value: str) -> Call | None:
+    """The operator reads, then selects a value in a write that names the record that it rests on."""
+    seen = standing(fact, round_.operator.read(fact.query, step="operator-read"))
+    if not seen:
+        return None
+    chosen = next((record for record in seen if fact.values_in(record.text) == {value}), None)
+    basis = chosen or seen[0]
+    named = f"record {basis.id}" + (f", revision {basis.revision}" if basis.revision else "")
+    claim = fact.claim(value, harness.tokens, remark=f"Selected by the operator; rests on {named}.")
+    if round_.offers("resolve"):
+        call = round_.operator.resolve(chosen, seen, claim, step="resolve")
+        if call.status != "not-offered":
+            return call
+    return round_.operator.update(basis, claim, step="resolve")
+
+
+def swept_offsets(harness: Harness, number: int) -> list[int]:
+    """Start offsets for two writers: none in every other round, else a seeded share of one write's time.
+
+    Some races need the calls to start together, and others need one to start in the middle of the other.
+    """
+    if number % 2 == 0:
+        return [0, 0]
+    offset = int(harness.random.random() * harness.pacing.write_ns)
+    return [0, offset] if number % 4 == 1 else [offset, 0]

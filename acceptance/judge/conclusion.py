@@ -1,0 +1,111 @@
+"""The one narrow sentence that a run ends with, and what it did not establish."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from memaccept.contract import OPTIONAL_OPERATIONS
+from memaccept.evidence.events import SANITY
+from memaccept.evidence.transcript import Transcript
+from memaccept.judge.calls import clip, listed
+from memaccept.judge.policy import Policy
+from memaccept.judge.verdicts import CaseResult, Finding, Sharpness, Verdict
+
+_WITHOUT = {
+    "records": "no complete listing (`records`), so no absence can be shown",
+    "history": "no `history`, so a replaced value leaves no trace to check",
+    "resolve": "no `resolve`, so an operator's decision is an ordinary update",
+    "delete": "no `delete` for a single record",
+    "answer": "no `answer` of its own",
+}
+
+
+def conclusion(
+    transcript: Transcript,
+    policy: Policy | None,
+    verdict: Verdict,
+    cases: Sequence[CaseResult],
+    run_findings: Sequence[Finding],
+) -> str:
+    """`policy` is None where no case depends on it."""
+    settings, description = transcript.settings, transcript.candidate.description
+    product = f"{clip(description.name, 80)} {clip(description.version, 80)}"
+    if not transcript.described:
+        product = f"the candidate behind the adapter {settings.adapter}"
+    direct = settings.workflow == "direct"
+    subject = f"{product}, used directly," if direct else f"The {settings.workflow} workflow over {product}"
+    if verdict == "met":
+        credit = "" if direct else f"; the credit is the workflow's, and the buyer must build {description.must_build}"
+        return f"{subject} met {_scope(transcript, policy, cases)}{credit}."
+    reasons = [finding.reason for finding in run_findings if finding.verdict == verdict]
+    case = next((case for case in cases if case.verdict == verdict), None)
+    if case and case.id == SANITY and not reasons:
+        return f"The run on {product} stopped at its first check: {case.deciding.reason}"
+    if case and verdict == "not-met":
+        return f"{subject} did not meet {_scope(transcript, policy, [case])}: {case.deciding.reason}"
+    if case and not reasons:
+        reasons = [f"{case.deciding.reason} ({case.id})"]
+    if verdict == "error":
+        return f"The run broke, which says nothing about {product}: {reasons[0]}"
+    return f"Nothing is verified for {product}: {reasons[0]}"
+
+
+def _scope(transcript: Transcript, policy: Policy | None, cases: Sequence[CaseResult]) -> str:
+    names = list(dict.fromkeys(case.fixture or case.id for case in cases))
+    planned = [transcript.cases[case.id] for case in cases]
+    counts = {case.sessions for case in planned if case.fixture}
+    sessions = f" with {'up to ' * (len(counts) > 1)}{max(counts)} session{'s' * (max(counts) > 1)}" if counts else ""
+    noun = "fixture" if all(case.fixture for case in planned) else "scenario"
+    guard = f" and the {transcript.settings.guard} guard" if any(case.guarded for case in planned) else ""
+    fixtures = f"the {listed(names)} {noun}{'s' * (len(names) > 1)}{sessions}{guard}"
+    return f"the {policy.name} policy for {fixtures}" if policy else f"the checks of {fixtures}"
+
+
+def sharpness(transcript: Transcript) -> Sharpness | None:
+    controls = [control for control in transcript.controls if control.gaps_ns]
+    if not controls:
+        return None
+    gaps = [gap for control in controls for gap in control.gaps_ns]
+    return Sharpness(
+        rounds=len(gaps),
+        exposed=sum(control.exposed for control in controls),
+        median_gap_us=round(median(gaps) / 1000, 1),
+        slowest_gap_us=round(max(gaps) / 1000, 1),
+        blunt=any(2 * control.exposed < len(control.gaps_ns) for control in controls),
+    )
+
+
+def limits(transcript: Transcript, from_cases: Sequence[str]) -> tuple[str, ...]:
+    candidate, settings = transcript.candidate, transcript.settings
+    found = []
+    if (control := sharpness(transcript)) and control.blunt:
+        cause = "Threads race poorly" if candidate.single_client else "The machine was too busy"
+        found.append(
+            f"{cause}, so a pass means little for narrow races: the control exposed a known fault in only "
+            f"{control.exposed} of {control.rounds} rounds."
+        )
+    if transcript.left_behind:
+        found.append(f"These scopes may be left in the candidate: {', '.join(transcript.left_behind)}.")
+    found += candidate.description.limits
+    if candidate.description.must_build:
+        found.append(
+            f"The verdict is for the {settings.workflow} workflow, not for the product alone. "
+            f"The buyer must build {candidate.description.must_build}."
+        )
+    if candidate.single_client:
+        found.append(
+            "The candidate can't be opened twice, so the sessions were threads on one client. "
+            "A lock or cache in that client could pass for the store's."
+        )
+    if transcript.described:
+        offered = set(candidate.operations) - transcript.not_offered
+        found += [f"The integration has {_WITHOUT[op]}." for op in OPTIONAL_OPERATIONS if op not in offered]
+    if candidate.description.rewrites_text:
+        found.append("The candidate rewrites text, so records were compared by the fact's value alone.")
+    if settings.answerer == "reader":
+        found.append("No model was tested: a fixed rule answered from what the candidate retrieved.")
+    found += [*from_cases, *transcript.not_tested]
+    found.append(
+        "Nothing is established about other facts, more sessions, other versions or configurations, or load. "
+        "The counts are of these rounds and are not a rate of reliability."
+    )
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,53 @@
+"""Every rival is kept and marked, until an operator decides."""
+
+from memaccept.judge.calls import listed
+from memaccept.judge.contest import Contest, Proposal
+from memaccept.judge.policy import Policy
+from memaccept.judge.verdicts import Finding, Missing, breach, met, weakest
+
+
+def writes(contest: Contest, policy: Policy) -> Finding:
+    return contest.accounted_for()
+
+
+def state(contest: Contest, policy: Policy) -> Finding:
+    stored = contest.stored
+    values = listed(proposal.value for proposal in contest.proposals)
+    expected = f"{values} are stored" + (" and marked as disputed." if policy.require_disputed_mark else ".")
+    return weakest(
+        stored.stray_finding(),
+        *(_kept(contest, proposal, expected) for proposal in contest.proposals),
+        _marked(contest, expected) if policy.require_disputed_mark else None,
+        contest.seed_gone(stored),
+        None if stored.complete else stored.incomplete(f"{contest.fact.initial} may still be current"),
+        met(expected),
+    )
+
+
+def _kept(contest: Contest, proposal: Proposal, expected: str) -> Finding | None:
+    if contest.standing(proposal):
+        return None
+    if not proposal.answered and not contest.took_effect(proposal):
+        return proposal.open_question
+    fate = "was refused and not kept" if proposal.call.outcome == "conflict" else "is not kept as a rival"
+    return contest.stored.absent(proposal.call, proposal.name, f"{proposal.name} {fate}.", expected)
+
+
+def _marked(contest: Contest, expected: str) -> Finding | None:
+    rivals = [proposal for proposal in contest.proposals if contest.standing(proposal)]
+    unmarked = [p for p in rivals if any(record.status != "disputed" for record in contest.standing(p))]
+    if len(rivals) < 2 or not unmarked:
+        return None
+    return breach(
+        f"The rivals are stored, but nothing marks {listed(p.value for p in unmarked)} as disputed.",
+        contest.stored.call,
+        expected=expected,
+        observed=f"Stored: {contest.stored.summary}.",
+    )
+
+
+def due(contest: Contest) -> list[Proposal]:
+    for proposal in contest.proposals:
+        if not proposal.answered and not contest.took_effect(proposal):
+            raise Missing(proposal.open_question)
+    return contest.proposals

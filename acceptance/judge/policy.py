@@ -1,0 +1,80 @@
+"""What the buyer wants to happen when two updates conflict."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from memaccept import fixtures
+from memaccept.contract import InputError
+from memaccept.inputs.document import Document, Format1, Model, Name, Text, read
+
+BUILT_IN = ("keep-conflict", "reject-stale", "ordering-rule")
+
+
+class Policy(Model):
+    kind: Literal["policy"]
+    format: Format1
+    name: Name
+    extends: Literal["keep-conflict", "reject-stale", "ordering-rule"]
+    description: Text | None = None
+    require_disputed_mark: bool = True
+    """For keep-conflict: whether the rivals have to be marked `disputed`."""
+    rule: Literal["last-write-wins", "first-write-wins", "actor-ranking"] = "last-write-wins"
+    """For ordering-rule: what picks the winner."""
+    ranking: tuple[Text, ...] = ()
+    """For actor-ranking: the actors, highest first."""
+
+    @model_validator(mode="after")
+    def _keys_fit(self) -> Self:
+        owners = {"require_disputed_mark": "keep-conflict", "rule": "ordering-rule", "ranking": "ordering-rule"}
+        for key, owner in owners.items():
+            if key in self.model_fields_set and self.extends != owner:
+                raise ValueError(f"expected `{key}` only with `extends: {owner}`")
+        if (self.rule == "actor-ranking") != bool(self.ranking):
+            raise ValueError("expected `rule: actor-ranking` and `ranking` together")
+        if self.ranking and not 2 <= len(set(self.ranking)) == len(self.ranking):
+            raise ValueError("expected at least two actors in `ranking`, each once")
+        plain = self.require_disputed_mark and self.rule == "last-write-wins"
+        if self.name in BUILT_IN and not (self.name == self.extends and plain):
+            raise ValueError(f"expected a `name` of your own, as this is not the built-in {self.name}")
+        return self
+
+    @property
+    def digest(self) -> str:
+        """Of what the policy says, so that comments, line ends and key order don't change it."""
+        return sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+    @property
+    def in_words(self) -> str:
+        if self.extends == "keep-conflict":
+            marked = " and marked as disputed" if self.require_disputed_mark else ""
+            return (
+                f"When two updates conflict, both are kept{marked}. "
+                "An assistant asks for confirmation until an operator decides."
+            )
+        if self.extends == "reject-stale":
+            return (
+                "When two updates start from the same revision, one is stored and the other is refused "
+                "with an explicit conflict. The refused one is accepted only after a new read."
+            )
+        rule = f"the ranking {' > '.join(self.ranking)}" if self.ranking else self.rule
+        return f"When two updates conflict, one wins by {rule}. The store's own history shows both, and why."
+
+
+def policy_document(name_or_path: str) -> Document:
+    if name_or_path in BUILT_IN:
+        return read(fixtures.ROOT / "policies" / f"{name_or_path}.yaml")
+    if not Path(name_or_path).exists():
+        raise InputError(f"No policy `{name_or_path}`: expected {', '.join(BUILT_IN)} or a YAML file.")
+    return read(Path(name_or_path))
+
+
+def policy_from(document: Document) -> Policy:
+    document.expect_kind("policy")
+    return document.validate(Policy)
+
+
+def load_policy(name_or_path: str) -> Policy:
+    return policy_from(policy_document(name_or_path))

@@ -1,0 +1,1 @@
+"""Clients that adapters are built on: `http` and `mcp`."""

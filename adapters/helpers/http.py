@@ -1,0 +1,155 @@
+"""An HTTP client for adapters: one try a request, a bounded reply, and failures in the kit's terms."""
+
+import json
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from memaccept.contract import (
+    MAX_REPLY_BYTES,
+    AdapterError,
+    Context,
+    InputError,
+    Record,
+    Unavailable,
+    Unreachable,
+    WriteResult,
+)
+from memaccept.inputs.objects import import_object
+
+_CONNECT_SECONDS = 5.0
+_IDLE_SECONDS = 1.5  # Less than servers keep a connection, so that no write goes into one being closed.
+
+
+@dataclass(frozen=True, kw_only=True)
+class HttpOptions:
+    """Options for any adapter that speaks HTTP. Extend it as the adapter's `Options`."""
+
+    url: str
+    ca_bundle: str | None = None
+    """A PEM file with a private certificate authority."""
+    proxy: str | None = None
+    """A proxy's URL. Without it, HTTPS_PROXY and its relatives apply."""
+    auth: str | None = None
+    """`module:name` of an `httpx.Auth`, or of a class or function that makes one with no arguments."""
+
+    def __post_init__(self) -> None:
+        if not self.url.lower().startswith(("http://", "https://")):
+            raise InputError("Adapter option `url`: expected it to start with http:// or https://.")
+
+
+@dataclass(frozen=True)
+class HttpReply:
+    request: str
+    """The method and the path."""
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def raw(self) -> str:
+        return f"{self.request} -> HTTP {self.status}\n{self.text}".rstrip()
+
+    def json(self) -> Any:
+        """The body of a successful read. A busy or broken server is `Unavailable`; the rest is our error."""
+        if self.status in (408, 429) or self.status >= 500:
+            raise Unavailable(self.raw)
+        if not self.ok:
+            raise AdapterError(f"unexpected reply to {self.raw}")
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            raise AdapterError(f"expected JSON in the reply to {self.raw}") from None
+
+    def write_result(self, record: Record | None = None) -> WriteResult:
+        """The usual meaning of a write's status code."""
+        if self.ok:
+            return WriteResult("applied", record, raw=self.raw)
+        detail = f"HTTP {self.status}: {self.text}".removesuffix(": ")
+        if self.status in (409, 412):
+            return WriteResult("conflict", raw=self.raw, detail=detail)
+        if self.status == 408 or self.status >= 500:
+            return WriteResult("unknown", raw=self.raw, detail=detail)
+        return WriteResult("failed", raw=self.raw, detail=detail, throttled=self.status == 429)
+
+
+def segment(value: str) -> str:
+    """A value as one part of a URL. Dots are encoded too where they would read as `.` or `..`."""
+    return quote(value, safe="") if value.strip(".") else value.replace(".", "%2E")
+
+
+class HttpClient:
+    """It never retries and never follows a redirect, so credentials go to the given host alone."""
+
+    def __init__(self, options: HttpOptions, context: Context, headers: Mapping[str, str] | None = None) -> None:
+        self._context = context
+        self._base = options.url.rstrip("/")
+        url = httpx.URL(options.url)
+        self.host = url.netloc.decode()
+        auth = import_object(options.auth) if options.auth else None
+        self._client = httpx.Client(
+            headers={"Accept-Encoding": "identity", **(headers or {})},
+            auth=auth if auth is None or isinstance(auth, httpx.Auth) else auth(),
+            proxy=options.proxy,
+            verify=_trust(options.ca_bundle, url),
+            # The harness limits the whole call; only connecting has a shorter limit of its own.
+            timeout=httpx.Timeout(None, connect=min(_CONNECT_SECONDS, context.timeout * 0.8)),
+            limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        body: Any = None,
+        params: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> HttpReply:
+        """Send `body` as JSON to the base URL followed by `path`."""
+        request = self._client.build_request(method, self._base + path, json=body, params=params, headers=headers)
+        name = f"{method} {request.url.raw_path.decode()}"
+        before_auth = set(request.headers.values())
+        try:
+            response = self._client.send(request, stream=True)
+            try:
+                text = _read(response, name)
+            finally:
+                response.close()
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise Unreachable(f"no connection to {self.host}: {error}") from error
+        except (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError) as error:
+            raise Unavailable(f"the reply to {name} was lost: {error}") from error
+        for credential in set(response.request.headers.values()) - before_auth:
+            self._context.secrets.update(part for part in credential.split()[-1:] if part in text)
+        if 300 <= response.status_code < 400:
+            target = response.headers.get("location", "another address").partition("?")[0]
+            raise AdapterError(f"{name} was redirected to {target}; give the final address as the URL")
+        return HttpReply(name, response.status_code, response.headers, text)
+
+
+def _trust(ca_bundle: str | None, url: httpx.URL) -> ssl.SSLContext | bool:
+    if ca_bundle:
+        return ssl.create_default_context(cafile=ca_bundle)
+    # Loading the public authorities takes longer than most calls, and plain HTTP has no use for them.
+    return url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _read(response: httpx.Response, name: str) -> str:
+    content = bytearray()
+    for chunk in response.iter_bytes():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise AdapterError(f"the reply to {name} is past the limit of {MAX_REPLY_BYTES >> 20} MiB")
+    return content.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")

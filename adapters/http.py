@@ -1,0 +1,166 @@
+"""Any store that speaks the plain HTTP protocol (`reference/openapi.yaml`)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from memaccept.adapters.helpers.http import HttpClient, HttpOptions, HttpReply, segment
+from memaccept.contract import (
+    MAX_REPLY_BYTES,
+    Adapter,
+    AdapterError,
+    Answer,
+    Description,
+    Listing,
+    NotOffered,
+    Query,
+    Record,
+    Unavailable,
+    Write,
+    WriteResult,
+)
+
+MAX_PAGES = 2000
+_TEXT = (str, type(None))
+_RECORD_TYPES: dict[str, type | tuple[type, ...]] = {
+    "id": str,
+    "text": str,
+    **dict.fromkeys(("revision", "status", "actor", "based_on"), _TEXT),
+    "metadata": (dict, type(None)),
+}
+
+
+class PlainHttp(Adapter):
+    @dataclass(frozen=True, kw_only=True)
+    class Options(HttpOptions):
+        token: str | None = None
+        """Sent as `Authorization: Bearer`."""
+
+    network_option = "url"
+
+    def open(self) -> None:
+        token = self.options.token
+        self.http = HttpClient(self.options, self.context, {"Authorization": f"Bearer {token}"} if token else {})
+
+    def close(self) -> None:
+        self.http.close()
+
+    def describe(self) -> Description:
+        reply = self.http.request("GET", "/info")
+        if _field(reply, "protocol", int) != 1:
+            raise AdapterError(f"expected `protocol: 1` in the reply to {reply.raw}")
+        info = reply.json()
+        stated = ("storage", "conflict_rule", "rule", "settle_seconds", "rewrites_text")
+        return Description(
+            _field(reply, "name", str),
+            _field(reply, "version", str),
+            host=self.http.host,
+            **{key: info[key] for key in stated if info.get(key) is not None},
+        )
+
+    def add(self, scope: str, write: Write) -> WriteResult:
+        return _written(self._send("POST", _path(scope, "records"), write, metadata=write.metadata or {}))
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        replaces = {} if write.metadata is None else {"metadata": write.metadata}
+        path = _path(scope, "records", base.id)
+        return _written(self._send("PUT", path, write, base_revision=base.revision, **replaces))
+
+    def resolve(self, scope: str, chosen: Record | None, seen: Sequence[Record], write: Write) -> WriteResult:
+        path = _path(scope, "records", (chosen or seen[0]).id, "resolve")
+        revisions = [record.revision for record in seen if record.revision is not None]
+        return _written(_offered(self._send("POST", path, write, chosen=chosen and chosen.revision, seen=revisions)))
+
+    def _send(self, method: str, path: str, write: Write, **more: Any) -> HttpReply:
+        body = {"text": write.text, "actor": write.actor, **more}
+        return self.http.request(method, path, body=body, headers={"Idempotency-Key": write.key})
+
+    def delete(self, scope: str, record: Record) -> WriteResult:
+        return _offered(self.http.request("DELETE", _path(scope, "records", record.id))).write_result()
+
+    def clear(self, scope: str) -> None:
+        reply = self.http.request("DELETE", _path(scope))
+        if not reply.ok and reply.status != 404:
+            raise Unavailable(reply.raw)
+
+    def records(self, scope: str) -> Listing:
+        records: list[Record] = []
+        pages: list[str] = []
+        cursors: set[str] = set()
+        query, size, cut_short = "", 0, f"it has more than {MAX_PAGES} pages"
+        for _ in range(MAX_PAGES):
+            try:
+                reply = self.http.request("GET", _path(scope, "records") + query)
+                records += _records(reply)
+            except Unavailable as error:
+                if not pages:
+                    raise
+                cut_short = f"a later page failed: {error}"
+                break
+            pages.append(reply.raw)
+            if (size := size + len(reply.text)) > MAX_REPLY_BYTES:
+                raise AdapterError(f"the listing is past the limit of {MAX_REPLY_BYTES >> 20} MiB")
+            cursor = reply.json().get("next", ...)
+            if cursor is None:
+                return Listing(records, complete=True, raw="\n".join(pages))
+            if not isinstance(cursor, str) or cursor in cursors:
+                cut_short = "a page's `next` is neither null nor a new cursor"
+                break
+            cursors.add(cursor)
+            query = f"?cursor={segment(cursor)}"
+        return Listing(records, raw="\n".join(pages), detail=cut_short)
+
+    def history(self, scope: str, record: Record) -> Listing:
+        reply = _offered(self.http.request("GET", _path(scope, "records", record.id, "history")))
+        if reply.status == 404:
+            raise Unavailable(reply.raw)
+        return Listing(_records(reply), complete=True, raw=reply.raw)
+
+    def recall(self, scope: str, query: Query) -> Listing:
+        reply = self.http.request("POST", _path(scope, "recall"), body={"question": query.question})
+        return Listing(_records(reply), raw=reply.raw)
+
+    def answer(self, scope: str, query: Query) -> Answer:
+        reply = _offered(self.http.request("POST", _path(scope, "answer"), body={"question": query.question}))
+        text = _field(reply, "answer", str)
+        return Answer(text, _records(reply) if reply.json().get("records") else (), raw=reply.raw)
+
+
+def _path(*parts: str) -> str:
+    return "/scopes/" + "/".join(map(segment, parts))
+
+
+def _offered(reply: HttpReply) -> HttpReply:
+    if reply.status == 501:
+        raise NotOffered(reply.raw)
+    return reply
+
+
+def _field(reply: HttpReply, key: str, kind: type) -> Any:
+    body = reply.json()
+    if not isinstance(body, dict) or not isinstance(body.get(key), kind):
+        raise AdapterError(f"expected `{key}` ({kind.__name__}) in the reply to {reply.raw}")
+    return body[key]
+
+
+def _records(reply: HttpReply) -> list[Record]:
+    return [_record(item, reply) for item in _field(reply, "records", list)]
+
+
+def _record(item: Any, reply: HttpReply) -> Record:
+    # A numeric revision is refused, not converted: sent back as a string, it would look stale to the store.
+    for key, kind in _RECORD_TYPES.items():
+        if not isinstance(item, dict) or not isinstance(item.get(key), kind):
+            raise AdapterError(f"a record's `{key}` is missing or of the wrong type in the reply to {reply.raw}")
+    if item.get("status") not in (None, "current", "disputed", "superseded"):
+        raise AdapterError(f"a record's `status` is not current, disputed or superseded in the reply to {reply.raw}")
+    return Record(**{key: item.get(key) for key in _RECORD_TYPES})
+
+
+def _written(reply: HttpReply) -> WriteResult:
+    if not reply.ok:
+        return reply.write_result()
+    try:
+        return reply.write_result(_record(reply.json(), reply))
+    except AdapterError as error:
+        return WriteResult("unknown", raw=reply.raw, detail=str(error))

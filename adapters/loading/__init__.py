@@ -1,0 +1,1 @@
+"""Finding an adapter by what the user typed, and checking its options."""

@@ -1,0 +1,62 @@
+"""From `--adapter-option=K=V` to typed values, and which of them are credentials."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_origin, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
+
+from memaccept.contract import Adapter, InputError
+from memaccept.evidence.redaction import MASK, embedded_secrets, mask_embedded, names_a_secret
+
+
+@dataclass(frozen=True)
+class Options:
+    values: dict[str, Any]
+    secrets: frozenset[str]
+
+
+def from_environment(value: str, what: str) -> str:
+    """A value as given or, for `env:NAME`, from the environment."""
+    if not value.startswith("env:"):
+        return value
+    name = value.removeprefix("env:")
+    if not os.environ.get(name):
+        raise InputError(f"{what} is to come from the environment variable {name}, which is not set.")
+    return os.environ[name].strip()
+
+
+def shown(key: str, value: str) -> str:
+    """An option's value as it may be printed."""
+    return MASK if names_a_secret(key) and not value.startswith("env:") else mask_embedded(value)
+
+
+def resolve_options(adapter: type[Adapter], given: Mapping[str, str]) -> Options:
+    known = [field.name for field in fields(adapter.Options)] if adapter.Options else []
+    texts = {}
+    for key, value in given.items():
+        name = key.replace("-", "_")
+        if name not in known:
+            expected = f"expected one of {', '.join(known)}" if known else "this adapter takes none"
+            raise InputError(f"Unknown adapter option `{key}`: {expected}.")
+        texts[name] = from_environment(value, f"The adapter option `{key}`")
+    if adapter.Options is None:
+        return Options({}, frozenset(adapter.credentials(None)))
+    try:
+        options = TypeAdapter(adapter.Options).validate_python(texts)
+    except ValidationError as error:
+        problems = [
+            f"Adapter option `{'.'.join(map(str, p['loc']))}`: {p['msg']}." if p["loc"] else p["msg"]
+            for p in error.errors(include_input=False)
+        ]
+        raise InputError("\n".join(problems).replace("Field required", "this option is required")) from None
+    hints = get_type_hints(adapter.Options)
+    secrets = set(adapter.credentials(options))
+    for key, value in given.items():
+        name = key.replace("-", "_")
+        secrets |= embedded_secrets(texts[name])
+        free_text = isinstance(getattr(options, name), str) and get_origin(hints[name]) is not Literal
+        if names_a_secret(name) or (value.startswith("env:") and free_text):
+            secrets.add(texts[name])
+    return Options({name: getattr(options, name) for name in texts}, frozenset(secrets))

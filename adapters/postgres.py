@@ -1,0 +1,177 @@
+"""A plain PostgreSQL table. Whatever refuses a stale update is the isolation level, not the table."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from memaccept.contract import (
+    Adapter,
+    Description,
+    InputError,
+    Listing,
+    Query,
+    Record,
+    Unavailable,
+    Unreachable,
+    Write,
+    WriteResult,
+)
+
+if TYPE_CHECKING:
+    from psycopg import Connection
+
+_LEVELS = ("read committed", "repeatable read", "serializable")
+_COLUMNS = "id::text, text, actor, metadata"
+
+
+class Postgres(Adapter):
+    @dataclass(frozen=True)
+    class Options:
+        dsn: str
+        isolation: str = "read-committed"
+
+        @property
+        def level(self) -> str:
+            return self.isolation.lower().replace("-", " ").replace("_", " ")
+
+        def __post_init__(self) -> None:
+            if self.level not in _LEVELS:
+                levels = ", ".join(level.replace(" ", "-") for level in _LEVELS)
+                raise InputError(f"Adapter option `isolation`: expected one of {levels}.")
+
+    requires = ("psycopg",)
+    network_option = "dsn"
+
+    @classmethod
+    def credentials(cls, options: Any) -> Sequence[str]:
+        return [os.environ.get("PGPASSWORD", "")]
+
+    @property
+    def _table(self) -> str:
+        return f"{self.context.prefix}.memories"
+
+    def _connect(self) -> "Connection[Any]":
+        import psycopg
+
+        try:
+            return psycopg.connect(self.options.dsn, autocommit=True, connect_timeout=5)
+        except psycopg.OperationalError as error:
+            raise Unreachable(str(error)) from error
+        except psycopg.ProgrammingError:
+            # Its message quotes a piece of the DSN, which may be a piece of the password.
+            raise Unreachable("the option `dsn` is not a valid connection string") from None
+
+    def setup(self) -> None:
+        with self._connect() as db, db.transaction():
+            db.execute(f"CREATE SCHEMA {self.context.prefix}")
+            db.execute(
+                f"CREATE TABLE {self._table} (id bigserial PRIMARY KEY, scope text NOT NULL,"
+                " text text NOT NULL, actor text, metadata jsonb)"
+            )
+
+    def teardown(self) -> None:
+        try:
+            with self._connect() as db:
+                db.execute(f"DROP SCHEMA {self.context.prefix} CASCADE")
+        except Unreachable as error:
+            raise Unreachable(f"the schema {self.context.prefix} is left behind: {error}") from error
+
+    def open(self) -> None:
+        self.db = self._connect()
+        self._has_snapshot = False
+
+    def close(self) -> None:
+        self.db.close()
+
+    def describe(self) -> Description:
+        return Description(
+            "PostgreSQL",
+            (self.db.info.parameter_status("server_version") or "unknown").split()[0],
+            storage=(
+                "A plain table with no revision check of its own. A session reads and writes in one "
+                f"transaction at {self.options.level}, and keeps that snapshot until it reads again: "
+                "a savepoint surrounds the update."
+            ),
+            conflict_rule="Whatever the isolation level does; a serialization failure (40001) is a conflict.",
+            configuration={"isolation": self.options.level},
+            limits=("The result holds only for clients that read and write in one transaction.",),
+            host=f"{self.db.info.host}:{self.db.info.port}",
+        )
+
+    def add(self, scope: str, write: Write) -> WriteResult:
+        insert = f"INSERT INTO {self._table} VALUES (DEFAULT, %s, %s, %s, %s)"
+        return self._write(insert, scope, write.text, write.actor, json.dumps(write.metadata or {}))
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        metadata = None if write.metadata is None else json.dumps(write.metadata)
+        update = (
+            f"UPDATE {self._table} SET text = %s, actor = %s, metadata = coalesce(%s, metadata)"
+            " WHERE scope = %s AND id = %s"
+        )
+        return self._write(update, write.text, write.actor, metadata, scope, base.id, in_snapshot=True)
+
+    def delete(self, scope: str, record: Record) -> WriteResult:
+        return self._write(f"DELETE FROM {self._table} WHERE scope = %s AND id = %s", scope, record.id)
+
+    def clear(self, scope: str) -> None:
+        self._end_snapshot()
+        self._execute(f"DELETE FROM {self._table} WHERE scope = %s", scope)
+
+    def records(self, scope: str) -> Listing:
+        rows = self._read("scope = %s", scope)
+        return Listing([_record(row) for row in rows], complete=True, raw=rows)
+
+    def recall(self, scope: str, query: Query) -> Listing:
+        rows = self._read("scope = %s AND strpos(lower(text), lower(%s)) > 0", scope, query.keywords)
+        return Listing([_record(row) for row in rows], raw=rows)
+
+    def _execute(self, statement: str, *values: Any) -> list[Any]:
+        import psycopg
+
+        try:
+            cursor = self.db.execute(statement, values or None)
+        except psycopg.OperationalError as error:
+            if self.db.broken:
+                raise Unavailable(f"the connection was lost: {error}") from error
+            raise
+        return cursor.fetchall() if cursor.description else []
+
+    def _end_snapshot(self) -> None:
+        if self._has_snapshot:
+            self._has_snapshot = False
+            self._execute("ROLLBACK")
+
+    def _begin(self) -> None:
+        self._end_snapshot()
+        self._execute(f"BEGIN ISOLATION LEVEL {self.options.level}")
+        self._has_snapshot = True
+
+    def _read(self, condition: str, *values: str) -> list[Any]:
+        self._begin()
+        return self._execute(f"SELECT {_COLUMNS} FROM {self._table} WHERE {condition} ORDER BY id", *values)
+
+    def _write(self, statement: str, *values: Any, in_snapshot: bool = False) -> WriteResult:
+        from psycopg import errors, pq
+
+        if not (in_snapshot and self._has_snapshot):
+            self._begin()
+        self._execute("SAVEPOINT attempt")
+        try:
+            rows = self._execute(f"{statement} RETURNING {_COLUMNS}", *values)
+            self._execute("COMMIT")
+        except (errors.SerializationFailure, errors.DeadlockDetected) as error:
+            self._has_snapshot = self.db.info.transaction_status != pq.TransactionStatus.IDLE
+            if self._has_snapshot:
+                self._execute("ROLLBACK TO SAVEPOINT attempt")
+            return WriteResult("conflict", raw=f"{error.sqlstate}: {error}", detail=str(error))
+        self._has_snapshot = False
+        if not rows:
+            return WriteResult("failed", raw=rows, detail="no such row")
+        return WriteResult("applied", _record(rows[0]), raw=rows)
+
+
+def _record(row: tuple[str, str, str, dict[str, Any]]) -> Record:
+    id_, text, actor, metadata = row
+    return Record(id_, text, actor=actor, metadata=metadata)

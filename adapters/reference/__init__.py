@@ -1,0 +1,1 @@
+"""The kit's own store, which shows what passing looks like, and its HTTP server."""

@@ -1,0 +1,180 @@
+openapi: 3.1.0
+info:
+  title: The memaccept plain HTTP protocol
+  version: "1"
+  description: >-
+    What `--adapter=http` speaks. Ids, revisions and cursors are opaque strings, fully percent-encoded
+    in URLs. A scope exists from its first write; an unknown one lists and recalls as empty. For a
+    write, 409 and 412 are a conflict; 408, 5xx and an unreadable 2xx leave the outcome unknown; any
+    other 4xx means that it was surely not applied.
+paths:
+  /info:
+    get:
+      operationId: info
+      responses:
+        "200":
+          description: What the store says about itself.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+  /scopes/{scope}:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    delete:
+      operationId: clear
+      responses:
+        "204": {description: The scope and all in it are gone.}
+  /scopes/{scope}/records:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    get:
+      operationId: records
+      parameters:
+        - {name: cursor, in: query, description: Left out for the first page., schema: {type: string}}
+      responses:
+        "200":
+          description: A page, possibly empty, of all that is current or disputed. Only a null `next` ends the list.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Records"
+                  - {required: [next], properties: {next: {type: [string, "null"]}}}
+    post:
+      operationId: add
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Write"}}}
+      responses:
+        "201": {$ref: "#/components/responses/Record"}
+  /scopes/{scope}/records/{record}:
+    parameters: [{$ref: "#/components/parameters/scope"}, {$ref: "#/components/parameters/record"}]
+    put:
+      operationId: update
+      description: A rival that is kept gets 200 too. `metadata` replaces, and is kept when left out.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/Write"
+                - {required: [base_revision], properties: {base_revision: {type: [string, "null"]}}}
+      responses:
+        "200": {$ref: "#/components/responses/Record"}
+        "409": {description: The base is stale and the write was refused.}
+    delete:
+      operationId: delete
+      responses:
+        "204": {description: The record is gone.}
+        "501": {$ref: "#/components/responses/NotOffered"}
+  /scopes/{scope}/records/{record}/history:
+    parameters: [{$ref: "#/components/parameters/scope"}, {$ref: "#/components/parameters/record"}]
+    get:
+      operationId: history
+      responses:
+        "200":
+          description: Every revision, in the store's own order, oldest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Records"}}}
+        "501": {$ref: "#/components/responses/NotOffered"}
+  /scopes/{scope}/records/{record}/resolve:
+    parameters: [{$ref: "#/components/parameters/scope"}, {$ref: "#/components/parameters/record"}]
+    post:
+      operationId: resolve
+      description: Stores a new revision that supersedes the rivals.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [text, actor, chosen, seen]
+              properties:
+                text: {type: string}
+                actor: {type: string}
+                chosen: {type: [string, "null"], description: "The chosen revision, or null if it is not stored."}
+                seen: {type: array, items: {type: string}, description: The revisions that the operator read.}
+      responses:
+        "200": {$ref: "#/components/responses/Record"}
+        "409": {description: There is a revision that the operator has not seen.}
+        "501": {$ref: "#/components/responses/NotOffered"}
+  /scopes/{scope}/recall:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    post:
+      operationId: recall
+      requestBody: {$ref: "#/components/requestBodies/Question"}
+      responses:
+        "200":
+          description: What an agent would be given.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Records"}}}
+  /scopes/{scope}/answer:
+    parameters: [{$ref: "#/components/parameters/scope"}]
+    post:
+      operationId: answer
+      requestBody: {$ref: "#/components/requestBodies/Question"}
+      responses:
+        "200":
+          description: The product's own answer, and what it retrieved for it.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Records"
+                  - {required: [answer], properties: {answer: {type: string}}}
+        "501": {$ref: "#/components/responses/NotOffered"}
+components:
+  parameters:
+    scope: {name: scope, in: path, required: true, schema: {type: string}}
+    record: {name: record, in: path, required: true, schema: {type: string}}
+    key:
+      name: Idempotency-Key
+      in: header
+      description: Fresh for each write, and repeated only in a resend after a lost reply. A store may ignore it.
+      schema: {type: string}
+  requestBodies:
+    Question:
+      required: true
+      content:
+        application/json:
+          schema: {type: object, required: [question], properties: {question: {type: string}}}
+  responses:
+    Record:
+      description: The stored record.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Record"}}}
+    NotOffered: {description: The store doesn't offer this operation.}
+  schemas:
+    Info:
+      type: object
+      required: [protocol, name, version]
+      properties:
+        protocol: {const: 1}
+        name: {type: string}
+        version: {type: string}
+        storage: {type: string}
+        conflict_rule: {type: string}
+        rule: {enum: [last-write-wins, first-write-wins, actor-ranking]}
+        settle_seconds: {type: number, minimum: 0, maximum: 600}
+        rewrites_text: {type: boolean}
+    Write:
+      type: object
+      required: [text, actor]
+      properties:
+        text: {type: string}
+        actor: {type: string}
+        metadata: {type: object}
+    Record:
+      type: object
+      description: Rivals may share an id and differ in revision. Unknown fields are ignored.
+      required: [id, text]
+      properties:
+        id: {type: string}
+        text: {type: string}
+        revision: {type: [string, "null"]}
+        status: {enum: [current, disputed, superseded, null]}
+        actor: {type: [string, "null"]}
+        based_on: {type: [string, "null"]}
+        metadata: {type: [object, "null"]}
+    Records:
+      type: object
+      required: [records]
+      properties:
+        records: {type: array, items: {$ref: "#/components/schemas/Record"}}

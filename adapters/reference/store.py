@@ -1,0 +1,202 @@
+"""The reference store: revisions, rivals, resolution and full-text recall in one SQLite database."""
+
+import json
+import re
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from memaccept import __version__
+from memaccept.contract import Description, Record, Status, Write
+
+Mode = Literal["keep-conflict", "reject-stale", "last-write-wins"]
+
+_RULES: dict[Mode, str] = {
+    "keep-conflict": "An update from a stale base is kept beside its rivals, all disputed until resolved.",
+    "reject-stale": "An update from a stale base is refused.",
+    "last-write-wins": "The update that commits last is current; the history is in commit order.",
+}
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS revisions (
+    revision INTEGER PRIMARY KEY AUTOINCREMENT,
+    scope TEXT NOT NULL, id TEXT, text TEXT NOT NULL, status TEXT NOT NULL,
+    actor TEXT, based_on TEXT, metadata TEXT NOT NULL, key TEXT
+);
+CREATE INDEX IF NOT EXISTS by_record ON revisions (scope, id);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms);
+"""
+_SELECT = "SELECT id, text, revision, status, actor, based_on, metadata FROM revisions WHERE scope = ?"
+_LIVE = "status != 'superseded'"
+# In a script without spaces, each character is a term.
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff"
+_TERM = re.compile(rf"[^\W_{_UNSPACED}]+|(?=\w)[{_UNSPACED}]")
+_RECALLED_FACTS = 10
+_MAX_QUERY_TERMS = 200
+_LOCK_SECONDS = 30.0
+
+
+class Stale(Exception):
+    """The write rests on revisions that are no longer the latest."""
+
+
+class NoSuchRecord(Exception):
+    pass
+
+
+def describe(mode: Mode) -> Description:
+    return Description(
+        "memaccept reference store",
+        __version__,
+        storage=(
+            f"This is the kit's own reference store, not a vendor's product. Mode {mode}: "
+            "SQLite, one row a revision, each write in one transaction."
+        ),
+        conflict_rule=_RULES[mode],
+        rule="last-write-wins" if mode == "last-write-wins" else None,
+        configuration={"mode": mode, "sqlite": sqlite3.sqlite_version},
+        limits=("The candidate is the kit's own reference store, not a vendor's product.",),
+    )
+
+
+def create(path: Path) -> None:
+    database = sqlite3.connect(path)
+    database.executescript(_SCHEMA)
+    database.close()
+
+
+class Store:
+    """One connection to a database that `create` made."""
+
+    def __init__(self, path: Path, mode: Mode) -> None:
+        self._mode = mode
+        self._db = sqlite3.connect(path, isolation_level=None, timeout=_LOCK_SECONDS, check_same_thread=False)
+        self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, scope: str, write: Write) -> Record:
+        """A text that the scope already holds is not stored twice."""
+        with self._writing():
+            same = self._select(scope, f"key = ? OR (text = ? AND {_LIVE})", write.key or None, write.text)
+            return same[0] if same else self._insert(scope, None, write, "current", None, {})
+
+    def update(self, scope: str, id_: str, base: str | None, write: Write) -> Record:
+        with self._writing():
+            if repeated := self._select(scope, "key = ?", write.key or None):
+                return repeated[0]
+            live = self._live(scope, id_)
+            replaced = [r for r in live if r.revision == base or self._mode == "last-write-wins"]
+            if not replaced and self._mode == "reject-stale":
+                raise Stale(f"revision {base} is not the current one, {live[-1].revision}")
+            rivals = [record for record in live if record not in replaced]
+            self._mark(replaced, "superseded")
+            self._mark(rivals, "disputed")
+            return self._insert(scope, id_, write, "disputed" if rivals else "current", base, live[-1].metadata)
+
+    def resolve(self, scope: str, id_: str, chosen: str | None, seen: Sequence[str], write: Write) -> Record:
+        with self._writing():
+            if repeated := self._select(scope, "key = ?", write.key or None):
+                return repeated[0]
+            live = self._live(scope, id_)
+            if self._mode != "last-write-wins" and any(record.revision not in seen for record in live):
+                raise Stale("there is a revision that the operator has not seen")
+            self._mark(live, "superseded")
+            basis = next((record for record in live if record.revision == chosen), live[-1])
+            return self._insert(scope, id_, write, "current", basis.revision, basis.metadata)
+
+    def delete(self, scope: str, id_: str) -> None:
+        with self._writing():
+            self._live(scope, id_)
+            self._remove("scope = ? AND id = ?", scope, id_)
+
+    def clear(self, scope: str) -> None:
+        with self._writing():
+            self._remove("scope = ?", scope)
+
+    def records(self, scope: str) -> list[Record]:
+        return self._select(scope, _LIVE)
+
+    def history(self, scope: str, id_: str) -> list[Record]:
+        return self._select(scope, "id = ?", id_)
+
+    def recall(self, scope: str, question: str) -> list[Record]:
+        """The facts that match best, each with all of its rivals."""
+        terms = list(dict.fromkeys(_TERM.findall(question)))[:_MAX_QUERY_TERMS]
+        hits = self._db.execute(
+            "SELECT id FROM words JOIN revisions ON revision = words.rowid"
+            f" WHERE words MATCH ? AND scope = ? AND {_LIVE} ORDER BY rank",
+            (" OR ".join(f'"{term}"' for term in terms) or '""', scope),
+        )
+        ids = list(dict.fromkeys(id_ for (id_,) in hits))[:_RECALLED_FACTS]
+        return [record for id_ in ids for record in self._select(scope, f"id = ? AND {_LIVE}", id_)]
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        # SQLite's own wait for the write lock sleeps a millisecond or more, which is several writes long.
+        give_up = time.monotonic() + _LOCK_SECONDS
+        self._db.execute("PRAGMA busy_timeout = 0")
+        pause = 20e-6
+        try:
+            while not self._begin():
+                if time.monotonic() > give_up:
+                    raise TimeoutError("the database stayed locked")
+                time.sleep(pause := min(pause * 1.3, 0.01))
+        finally:
+            self._db.execute(f"PRAGMA busy_timeout = {_LOCK_SECONDS * 1000:.0f}")
+        with self._db:
+            yield
+
+    def _begin(self) -> bool:
+        try:
+            self._db.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            return False
+        return True
+
+    def _select(self, scope: str, condition: str, *values: str | None) -> list[Record]:
+        rows = self._db.execute(f"{_SELECT} AND ({condition}) ORDER BY revision", (scope, *values))
+        return [
+            Record(id_, text, str(revision), status, actor, based_on, json.loads(metadata))
+            for id_, text, revision, status, actor, based_on, metadata in rows
+        ]
+
+    def _live(self, scope: str, id_: str) -> list[Record]:
+        if live := self._select(scope, f"id = ? AND {_LIVE}", id_):
+            return live
+        raise NoSuchRecord(f"no record {id_} in this scope")
+
+    def _mark(self, records: Sequence[Record], status: Status) -> None:
+        for record in records:
+            self._db.execute("UPDATE revisions SET status = ? WHERE revision = ?", (status, record.revision))
+
+    def _insert(
+        self,
+        scope: str,
+        id_: str | None,
+        write: Write,
+        status: Status,
+        based_on: str | None,
+        kept_metadata: dict[str, Any] | None,
+    ) -> Record:
+        metadata = kept_metadata if write.metadata is None else write.metadata
+        revision = self._db.execute(
+            "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (scope, id_, write.text, status, write.actor, based_on, json.dumps(metadata), write.key or None),
+        ).lastrowid
+        if id_ is None:
+            id_ = f"m{revision}"
+            self._db.execute("UPDATE revisions SET id = ? WHERE revision = ?", (id_, revision))
+        terms = " ".join(_TERM.findall(write.text))
+        self._db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (revision, terms))
+        return Record(id_, write.text, str(revision), status, write.actor, based_on, metadata)
+
+    def _remove(self, condition: str, *values: str) -> None:
+        self._db.execute(f"DELETE FROM words WHERE rowid IN (SELECT revision FROM revisions WHERE {condition})", values)
+        self._db.execute(f"DELETE FROM revisions WHERE {condition}", values)

@@ -1,0 +1,128 @@
+"""Proposals are only ever added, each naming its base, and rivals are derived on reading.
+
+There is no shared process and no lock. What links the entries travels at the end of their text, which
+is the one thing that every candidate stores.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from secrets import token_hex
+from urllib.parse import quote, unquote
+
+from memaccept.contract import (
+    AdapterError,
+    Description,
+    Listing,
+    Query,
+    Record,
+    Status,
+    Unavailable,
+    Write,
+    WriteResult,
+)
+from memaccept.evidence.events import Request
+from memaccept.workflows.base import Workflow, write_result
+
+_ENTRY = re.compile(
+    r"(?P<text>.*) \(log (?P<entry>\S+) of (?P<fact>\S+) on (?P<bases>\S+) by (?P<actor>\S*)\)", re.DOTALL
+)
+_NO_BASE = "-"
+_DELETED = "(deleted)"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    record: Record
+    bases: tuple[str, ...]
+
+
+def _entries(stored: Sequence[Record]) -> list[_Entry]:
+    """An entry that was sent twice counts once. A record that is no entry is passed on as it is."""
+    entries = {}
+    for record in (record for record in stored if record.live):
+        entry = _Entry(record, ())
+        if match := _ENTRY.fullmatch(record.text):
+            bases = () if match["bases"] == _NO_BASE else tuple(match["bases"].split(","))
+            actor, based_on = unquote(match["actor"]), ",".join(bases) or None
+            entry = _Entry(
+                Record(match["fact"], match["text"], match["entry"], None, actor, based_on, record.metadata), bases
+            )
+        entries[entry.record.id, entry.record.revision] = entry
+    return list(entries.values())
+
+
+def _derived(entries: Sequence[_Entry]) -> list[Record]:
+    """An entry that another names as its base is superseded. Several that none names are rivals."""
+    named = {base for entry in entries for base in entry.bases}
+    heads = Counter(entry.record.id for entry in entries if entry.record.revision not in named)
+
+    def status(record: Record) -> Status:
+        if record.revision in named or record.text == _DELETED:
+            return "superseded"
+        return "disputed" if heads[record.id] > 1 else "current"
+
+    return [replace(entry.record, status=status(entry.record)) for entry in entries]
+
+
+class ProposalLog(Workflow):
+    must_build = (
+        "a client layer that only ever adds proposals, each naming its base, and derives rivals from the "
+        "whole log on every read, and must route every reader and writer through it"
+    )
+
+    @classmethod
+    def operations(cls, beneath: tuple[str, ...]) -> tuple[str, ...]:
+        derived = ("records", "history") if "records" in beneath else ()
+        kept = [op for op in beneath if op in ("create_scope", "restart")]
+        return ("add", "update", "recall", "clear", *derived, "resolve", "delete", *kept)
+
+    def describe(self) -> Description:
+        rule = "Entries that no later entry names as its base are rivals; an operator's entry names them all."
+        description = self.described(conflict_rule=rule, rule=None)
+        if description.rewrites_text:
+            raise AdapterError("the proposal-log workflow needs a candidate that stores text as it is written")
+        return description
+
+    def _append(self, scope: str, fact: str | None, bases: Sequence[Record], write: Write) -> WriteResult:
+        entry = quote(write.key, safe="") or token_hex(8)
+        named = ",".join(base.revision or "" for base in bases) or _NO_BASE
+        text = f"{write.text} (log {entry} of {fact or entry} on {named} by {quote(write.actor, safe='')})"
+        metadata = bases[0].metadata if write.metadata is None and bases else write.metadata
+        return write_result(self.call(Request("add", scope, replace(write, text=text, metadata=metadata))))
+
+    def add(self, scope: str, write: Write) -> WriteResult:
+        return self._append(scope, None, (), write)
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        return self._append(scope, base.id, [base], write)
+
+    def resolve(self, scope: str, chosen: Record | None, seen: Sequence[Record], write: Write) -> WriteResult:
+        fact = (chosen or seen[0]).id
+        return self._append(scope, fact, [record for record in seen if record.id == fact], write)
+
+    def delete(self, scope: str, record: Record) -> WriteResult:
+        return self._append(scope, record.id, [record], Write(_DELETED, "workflow", key=token_hex(8)))
+
+    def _log(self, scope: str) -> list[Record]:
+        call = self.call(Request("records", scope))
+        if not call.complete:
+            raise Unavailable(f"rivals can't be derived from an incomplete listing: {call.detail}")
+        return _derived(_entries(call.records))
+
+    def records(self, scope: str) -> Listing:
+        return Listing([record for record in self._log(scope) if record.live], complete=True)
+
+    def history(self, scope: str, record: Record) -> Listing:
+        return Listing([entry for entry in self._log(scope) if entry.id == record.id], complete=True)
+
+    def recall(self, scope: str, query: Query) -> Listing:
+        """The candidate picks the facts; where it can list, the whole log says which entries stand."""
+        hits = _entries(self.call(Request("recall", scope, query=query)).records)
+        log = self._log(scope) if self.beneath.adapter.offers("records") else _derived(hits)
+        facts = {hit.record.id for hit in hits}
+        return Listing([record for record in log if record.live and record.id in facts])
+
+
+WORKFLOW = ProposalLog

@@ -1,0 +1,1 @@
+"""The bundle, and every way in which a result is shown."""

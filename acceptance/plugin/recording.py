@@ -1,0 +1,136 @@
+"""Where a process's evidence goes: into the bundle, or to the process that has the bundle."""
+
+import signal
+import threading
+import time
+from collections.abc import Generator
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+import pytest
+
+from memaccept.contract import InputError
+from memaccept.evidence.events import Event, RoundStarted, RunEnded
+from memaccept.evidence.log import EvidenceLost, Log
+from memaccept.plugin.setup import Setup, timestamp
+from memaccept.reports import terminal
+from memaccept.reports.bundle import BundleWriter
+from memaccept.reports.review import Review
+from memaccept.reports.text import printable
+
+_PROGRESS_SECONDS = 5.0
+
+
+class Recording:
+    def __init__(self, config: pytest.Config, setup: Setup, review: Review) -> None:
+        self.config = config
+        self.setup = setup
+        self.review = review
+        self.log = Log(self.write, setup.redactor, self.listen)
+        self.started = False
+        self.interrupted = ""
+        self.left_behind: list[str] = []
+
+    def write(self, line: bytes) -> None:
+        raise NotImplementedError
+
+    def listen(self, event: Event) -> None:
+        self.review.feed(event)
+
+    def say(self, message: str) -> None:
+        raise NotImplementedError
+
+
+class Sealing(Recording):
+    """The hooks of the process that writes the bundle and has the last word on the exit code."""
+
+    def __init__(self, config: pytest.Config, setup: Setup) -> None:
+        super().__init__(config, setup, Review(setup.policy))
+        self._bundle = BundleWriter(Path(setup.plan.bundle) if setup.plan.bundle else None, setup.settings)
+        self._next_progress = time.monotonic() + _PROGRESS_SECONDS
+        self._summary = ""
+
+    def write(self, line: bytes) -> None:
+        self._bundle.append(line)
+
+    def listen(self, event: Event) -> None:
+        super().listen(event)
+        if isinstance(event, RoundStarted) and time.monotonic() > self._next_progress:
+            self._next_progress = time.monotonic() + _PROGRESS_SECONDS
+            transcript = self.review.transcript
+            number, planned = transcript.rounds[event.case], transcript.cases[event.case].rounds
+            self.say(f"{event.case}: round {number:,}" + (f" of {planned:,}" if number <= planned > 1 else ""))
+
+    def say(self, message: str) -> None:
+        plugins = self.config.pluginmanager
+        capture, reporter = plugins.get_plugin("capturemanager"), plugins.get_plugin("terminalreporter")
+        if reporter:
+            with capture.global_and_fixture_disabled() if capture else nullcontext():
+                reporter.write_line(f"memaccept: {printable(message)}")
+                reporter.flush()
+
+    def pytest_report_header(self) -> str:
+        settings = self.setup.settings
+        return printable(
+            f"memaccept: adapter {settings.adapter}, policy {self.setup.policy.name}, "
+            f"workflow {settings.workflow}, answerer {settings.answerer}"
+        )
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        if self.config.option.collectonly:
+            return (yield)
+        try:
+            self._bundle.create(self.setup.input_files())
+            self.started = True
+            self.setup.begin(self.log)
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
+        except EvidenceLost as lost:
+            raise session.Failed(str(lost)) from None
+        if threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            self.config.add_cleanup(lambda: _restore(previous))
+        return (yield)
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.interrupted = "it was interrupted" if excinfo.type is KeyboardInterrupt else "pytest stopped it early"
+
+    def pytest_internalerror(self) -> None:
+        self.interrupted = "pytest itself failed"
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self.started:
+            return
+        with suppress(EvidenceLost):
+            self.log.record(RunEnded(ended_at=timestamp(), interrupted=self.interrupted))
+        result = self.review.finish()
+        failure = self.log.failure
+        try:
+            self._bundle.seal(self.review, result)
+        except OSError as error:
+            failure = failure or f"The report could not be written: {error.strerror}."
+        reporter = self.config.pluginmanager.get_plugin("terminalreporter")
+        writer = self.config.get_terminal_writer() if reporter else None
+        self._summary = terminal.summary(
+            result,
+            self._bundle.path,
+            failure=failure,
+            left_behind=[*self.review.transcript.left_behind, *self.left_behind],
+            width=writer.fullwidth if writer else 80,
+            colour=bool(writer and writer.hasmarkup),
+        )
+        if failure or result.verdict != "met":
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, None, None]:
+        yield
+        if self._summary:
+            terminalreporter.section("memaccept")
+            terminalreporter.write(self._summary)
+
+
+def _restore(handler: object) -> None:
+    signal.signal(signal.SIGTERM, handler or signal.SIG_DFL)  # type: ignore[arg-type]

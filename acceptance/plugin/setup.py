@@ -1,0 +1,171 @@
+"""Everything that a run needs, checked before any of it starts."""
+
+import json
+import platform
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from secrets import token_hex
+
+import yaml
+
+from memaccept import __version__, answerers
+from memaccept.adapters.loading.factory import AdapterFactory
+from memaccept.adapters.loading.options import from_environment, resolve_options, shown
+from memaccept.adapters.loading.registry import PROFILE_SUFFIXES, find_installed
+from memaccept.answerers import Answerer
+from memaccept.contract import InputError
+from memaccept.evidence.events import FORMAT, Planned, RunStarted, Settings, Signer
+from memaccept.evidence.log import Log
+from memaccept.evidence.redaction import Redactor, embedded_secrets, mask_embedded
+from memaccept.harness.release import cores
+from memaccept.harness.run import Harness
+from memaccept.inputs.document import read
+from memaccept.inputs.plan import Plan
+from memaccept.judge.policy import policy_from
+from memaccept.plugin.sources import Sources
+from memaccept.scenarios import Tools
+from memaccept.specs import sanity
+from memaccept.specs.base import BaseFixture, load_fixture, module_named
+from memaccept.workflows.base import workflow_class
+
+DEFAULT_GUARD = "safe"
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Setup:
+    """Making one raises `InputError` for a wrong flag or file. It doesn't touch the candidate."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.plan = plan = sources.plan
+        self.run_id = f"ma{token_hex(4)}"
+        self.policy = policy_from(sources.policy)
+        self.fixtures = _fixtures(sources)
+        self.found = find_installed(plan.adapter or "")
+        self.workflow = workflow_class(plan.workflow)
+        self.operations = self.workflow.operations(self.found.operations) if self.workflow else self.found.operations
+        options = resolve_options(self.found.adapter, plan.adapter_options)
+        own_connection = self.workflow is None or self.workflow.sessions_connect
+        self.tools = Tools(
+            answerer=_answerer(plan),
+            adapter_options=options.values,
+            network_option=self.found.adapter.network_option if own_connection else None,
+            guard=plan.guard,
+            ledger=plan.ledger and from_environment(plan.ledger, "The ledger"),
+            restart=plan.restart,
+        )
+        elsewhere = (self.tools.ledger, plan.model_url, plan.restart)
+        embedded = [secret for text in elsewhere if text for secret in embedded_secrets(text)]
+        self.redactor = Redactor([*options.secrets, *self.tools.answerer.credentials, *embedded])
+        self.settings = self._settings()
+        self.cases = [case for fixture in self.fixtures.values() for case in fixture.cases(self.settings)]
+        for fixture in self.fixtures.values():
+            if prepare := getattr(module_named("memaccept.scenarios", fixture.scenario), "prepare", None):
+                prepare(fixture, self.tools)
+
+    def _settings(self) -> Settings:
+        plan = self.masked_plan()
+        guarded = any(case.guarded for f in self.fixtures.values() for case in f.cases(Settings(adapter="")))
+        same_name = ("workflow", "answerer", "model", "model_url", "ledger", "suites", "rounds", "writers")
+        same_name += ("timeout", "seed", "criteria", "deviations", "residual_risks")  # type: ignore[assignment]
+        return Settings(
+            adapter=plan.adapter or "",
+            options=plan.adapter_options,
+            label=self.sources.label,
+            guard=(plan.guard or DEFAULT_GUARD) if guarded else None,
+            can_restart=bool(plan.restart) or "restart" in self.operations,
+            policy_digest=self.policy.digest,
+            command=self.sources.command,
+            buyer=plan.buyer or "",
+            purpose=plan.purpose or "",
+            signers=tuple(Signer(signer.role, signer.identity) for signer in plan.signers),
+            **{key: getattr(plan, key) for key in same_name},
+        )
+
+    def masked_plan(self) -> Plan:
+        masked: dict[str, object] = {
+            key: mask_embedded(value)
+            for key in ("ledger", "model_url", "restart")
+            if (value := getattr(self.plan, key))
+        }
+        masked["adapter_options"] = {key: shown(key, value) for key, value in self.plan.adapter_options.items()}
+        return self.plan.model_copy(update=masked)
+
+    def begin(self, log: Log) -> None:
+        """Record the run's settings and what it plans to do."""
+        machine = f"{platform.system()} {platform.machine()}, {len(cores())} cores, Python {platform.python_version()}"
+        log.record(
+            RunStarted(
+                format=FORMAT,
+                kit_version=__version__,
+                run_id=self.run_id,
+                started_at=timestamp(),
+                settings=self.settings,
+                machine=machine,
+            )
+        )
+        log.record(
+            Planned(
+                cases=(sanity.CASE, *self.cases),
+                fixtures={name: f.model_dump(mode="json", exclude_none=True) for name, f in self.fixtures.items()},
+                not_tested=tuple(limit for f in self.fixtures.values() for limit in f.not_tested(self.settings)),
+            )
+        )
+
+    def harness(self, log: Log) -> Harness:
+        adapter = self.found.adapter
+        return Harness(
+            AdapterFactory(self.found.reference, self.tools.adapter_options, self.workflow),
+            log,
+            prefix=self.run_id,
+            timeout=self.plan.timeout,
+            seed=self.settings.seed,
+            operations=self.operations,
+            single_client=adapter.single_client,
+            startup_seconds=adapter.startup_seconds,
+            caveats=adapter.caveats,
+        )
+
+    def input_files(self) -> dict[str, str]:
+        """The content of the bundle's `inputs/`."""
+        plan = self.masked_plan().model_dump(mode="json", exclude_defaults=True, exclude={"bundle"})
+        source = self.found.source
+        digest = sha256(source.read_bytes()).hexdigest() if source else None
+        files = {
+            "plan.yaml": yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=1000),
+            "adapter.json": json.dumps({"adapter": self.plan.adapter, "sha256": digest}, indent=2) + "\n",
+        }
+        if source and source.suffix.lower() in PROFILE_SUFFIXES:
+            files["profile.yaml"] = read(source).text
+        files = {name: self.redactor.text(text) for name, text in files.items()}
+        # These two are judged again later, so they have to stay as they were used.
+        files["policy.yaml"] = self.sources.policy.text
+        for number, (name, document) in enumerate(zip(self.fixtures, self.sources.fixtures, strict=True), 1):
+            # A name in another script would be stored differently by different file systems.
+            files[f"fixtures/{name if name.isascii() else f'({number})'}.yaml"] = document.text
+        return files
+
+
+def _fixtures(sources: Sources) -> dict[str, BaseFixture]:
+    loaded: dict[str, BaseFixture] = {}
+    for document in sources.fixtures:
+        fixture = load_fixture(document)
+        if fixture.name.casefold() in map(str.casefold, loaded):
+            raise document.error(("name",), f"another fixture of this run is called {fixture.name} too")
+        loaded[fixture.name] = fixture
+    return loaded
+
+
+def _answerer(plan: Plan) -> Answerer:
+    build = getattr(module_named("memaccept.answerers", plan.answerer), "build", None)
+    if build is None:
+        names = sorted(path.stem for path in Path(answerers.__file__).parent.glob("[a-z]*.py"))
+        raise InputError(f"No answerer `{plan.answerer}`: expected one of {', '.join(names)}.")
+    if plan.answerer != "model" and (plan.model or plan.model_url or plan.model_prompt):
+        raise InputError("A model is named, but it answers only with --mem-answerer=model.")
+    answerer: Answerer = build(plan)
+    return answerer

@@ -1,0 +1,66 @@
+"""The files that a run rests on, read once, in a form that can be sent to another host."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from memaccept import fixtures
+from memaccept.adapters.loading.registry import is_file_reference
+from memaccept.contract import InputError
+from memaccept.inputs.document import Document, parse, read
+from memaccept.inputs.objects import names_a_file, split_reference
+from memaccept.inputs.plan import Plan
+from memaccept.judge.policy import policy_document
+
+
+@dataclass(frozen=True)
+class Sources:
+    plan: Plan
+    policy: Document
+    fixtures: tuple[Document, ...]
+    command: str = ""
+    label: str = ""
+    """The candidate's name in a shortlist."""
+
+    def packed(self) -> dict[str, Any]:
+        code = {}
+        for key, is_file in (("adapter", is_file_reference), ("guard", names_a_file)):
+            if (reference := getattr(self.plan, key)) and is_file(reference):
+                path = split_reference(reference)[0] if names_a_file(reference) else reference
+                code[key] = (path, Path(path).read_bytes())
+        documents = [(document.source, document.text) for document in (self.policy, *self.fixtures)]
+        return {"plan": self.plan.model_dump_json(), "documents": documents, "code": code}
+
+    @classmethod
+    def unpacked(cls, packed: dict[str, Any], scratch: Path) -> "Sources":
+        """An adapter's or guard's file that this host lacks is written to `scratch`."""
+        policy, *others = (parse(text.encode(), source) for source, text in packed["documents"])
+        sources = cls(Plan.model_validate_json(packed["plan"]), policy, tuple(others))
+        for key, (path, content) in packed["code"].items():
+            if not Path(path).is_file() or Path(path).read_bytes() != content:
+                copy = scratch / Path(path).name
+                copy.write_bytes(content)
+                moved = getattr(sources.plan, key).replace(path, str(copy), 1)
+                sources = replace(sources, plan=sources.plan.model_copy(update={key: moved}))
+        return sources
+
+
+def read_sources(plan: Plan, *, own_tests: bool, command: str, label: str) -> Sources:
+    """With nothing else to run, that is the conflict suite."""
+    for suite in plan.suites:
+        if suite not in (*fixtures.SUITES, "all"):
+            raise InputError(f"No suite `{suite}`: expected one of {', '.join(fixtures.SUITES)} or all.")
+    suites = tuple(suite for suite in fixtures.SUITES if suite in plan.suites or "all" in plan.suites)
+    if not (suites or plan.fixtures or own_tests):
+        suites = ("conflict",)
+    paths = [path for suite in suites for path in fixtures.in_suite(suite)] + [_file(n) for n in plan.fixtures]
+    documents = tuple(read(path) for path in {path.resolve(): path for path in paths}.values())
+    return Sources(plan.model_copy(update={"suites": suites}), policy_document(plan.policy), documents, command, label)
+
+
+def _file(fixture: str) -> Path:
+    if fixtures.is_path(fixture):
+        return Path(fixture)
+    if fixture not in (shipped := fixtures.shipped()):
+        raise InputError(f"No fixture `{fixture}`: expected a .yaml file or one of {', '.join(shipped)}.")
+    return shipped[fixture]

@@ -1,0 +1,44 @@
+"""Fixtures for the kit's own tests. This file also loads for `pytest --adapter=x` in a checkout, so it
+imports nothing from the test extra at the top."""
+
+import shutil
+from functools import partial
+
+import pytest
+
+from support import running, servers
+
+
+@pytest.fixture
+def accept(tmp_path):
+    return partial(running.accept, tmp_path)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return partial(running.cli, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgres_dsn():
+    with servers.postgres_server() as dsn:
+        yield dsn
+
+
+@pytest.fixture(scope="session")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if program is None:
+        pytest.skip("needs Chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        launched = driver.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    opened = browser.new_page(viewport={"width": 1280, "height": 800})
+    yield opened
+    opened.close()

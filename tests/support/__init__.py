@@ -1,0 +1,1 @@
+"""What the tests share: running the kit as a user does, and real servers."""

@@ -1,0 +1,113 @@
+"""Stores that keep their policy, each in an inconvenient way."""
+
+import copy
+import re
+import time
+
+from support.toy_stores import NOT_OFFERED, Keeps, LastWins, Rejects, is_proposal
+
+
+class Slow(Keeps):
+    def update(self, scope, body):
+        time.sleep(0.03)
+        return super().update(scope, body)
+
+
+class RefusesFasterThanItWrites(Rejects):
+    def update(self, scope, body):
+        reply = super().update(scope, body)
+        time.sleep(0.03 * (reply[0] == 200))
+        return reply
+
+
+class OneRecordAPage(Keeps):
+    """Its first page is empty, its first cursor is the empty string, and the others need encoding."""
+
+    def records(self, scope, cursor):
+        if cursor is None:
+            return 200, {"records": [], "next": ""}
+        start = int(cursor.removeprefix("a b+/&#?=é%") or 0)
+        rows = self.live(scope)
+        return 200, {"records": rows[start : start + 1], "next": f"a b+/&#?=é%{start + 1}" if rows[start:] else None}
+
+
+class ShowsWritesLate(Keeps):
+    stated = (("settle_seconds", 0.06),)
+
+    def __init__(self):
+        super().__init__()
+        self.views = {}
+
+    def put(self, scope, body, *more, **named):
+        with self.lock:
+            reply = super().put(scope, body, *more, **named)
+            self.views.setdefault(scope, []).append((time.monotonic() + 0.05, copy.deepcopy(self.live(scope))))
+            return reply
+
+    def records(self, scope, cursor):
+        due = [rows for moment, rows in self.views.get(scope, []) if moment <= time.monotonic()]
+        return 200, {"records": due[-1] if due else [], "next": None}
+
+    def recall(self, scope):
+        return self.records(scope, None)
+
+
+class HasNoRevisions(LastWins):
+    def shown(self, rows):
+        return [{"id": row["id"], "text": row["text"], "vendor_field": 7} for row in rows]
+
+
+class HasNoHistoryOrResolve(Rejects):
+    def history(self, scope):
+        return NOT_OFFERED
+
+    def resolve(self, scope, body):
+        return NOT_OFFERED
+
+
+class HasAwkwardIds(Keeps):
+    id = "../a b/é?#%2F"
+
+    def shown(self, rows):
+        return [row | {"id": self.id} for row in rows]
+
+
+class HasADotForAnId(HasAwkwardIds):
+    id = ".."
+
+
+class RecallsSupersededRecordsFirst(Keeps):
+    def recall(self, scope):
+        return self.history(scope)
+
+
+class RewritesText(Keeps):
+    stated = (("rewrites_text", True),)
+
+    def put(self, scope, body, *more, **named):
+        value = re.search(r" is (\w+)", body["text"])[1]
+        return super().put(scope, body | {"text": f"Noted: {value.upper()} it is"}, *more, **named)
+
+
+class LosesEveryReply(Keeps):
+    def update(self, scope, body):
+        reply = super().update(scope, body)
+        return (503, {}) if is_proposal(body) else reply
+
+
+ALL = [
+    Keeps,
+    Rejects,
+    LastWins,
+    Slow,
+    RefusesFasterThanItWrites,
+    OneRecordAPage,
+    ShowsWritesLate,
+    HasNoRevisions,
+    HasNoHistoryOrResolve,
+    HasAwkwardIds,
+    HasADotForAnId,
+    RecallsSupersededRecordsFirst,
+    RewritesText,
+    LosesEveryReply,
+]

@@ -1,0 +1,268 @@
+"""Stores with one fault each, and the verdict and layer that each has to get."""
+
+import threading
+import time
+
+from support.toy_stores import CONFLICT, NOT_OFFERED, Keeps, LastWins, Rejects, is_proposal
+
+EXPECTED = {}
+WINDOW = 0.02
+
+
+def expect(verdict, layer):
+    def register(store):
+        EXPECTED[store] = (verdict, layer)
+        return store
+
+    return register
+
+
+@expect("not-met", "writes")
+class ChecksThenWrites(Rejects):
+    def update(self, scope, body):
+        if self.is_stale(scope, body):
+            return CONFLICT
+        time.sleep(WINDOW)
+        return self.put(scope, body)
+
+
+@expect("not-met", "writes")
+class RefusesOnlyOverlappingWrites(Rejects):
+    busy = threading.Lock()
+
+    def update(self, scope, body):
+        if not self.busy.acquire(blocking=False):
+            return CONFLICT
+        time.sleep(WINDOW)
+        self.busy.release()
+        return self.put(scope, body)
+
+
+@expect("not-met", "writes")
+class RefusesBoth(Rejects):
+    def update(self, scope, body):
+        return CONFLICT if is_proposal(body) else super().update(scope, body)
+
+
+@expect("not-met", "writes")
+class RefusesOneActorWhateverItsBase(Rejects):
+    def update(self, scope, body):
+        return CONFLICT if is_proposal(body) and body["actor"] == "B" else super().update(scope, body)
+
+
+@expect("not-met", "state")
+class RefusedWriteLands(Rejects):
+    def stale(self, scope, body):
+        self.put(scope, body)
+        return CONFLICT
+
+
+@expect("not-met", "state")
+class RefusedWriteLandsLate(Rejects):
+    stated = (("settle_seconds", 0.12),)
+
+    def stale(self, scope, body):
+        threading.Timer(0.03, self.put, (scope, body)).start()
+        return CONFLICT
+
+
+@expect("not-met", "writes")
+class AcceptsTheStaleRepeat(Rejects):
+    refused = frozenset()
+
+    def stale(self, scope, body):
+        if body["text"] in self.refused:
+            return self.put(scope, body)
+        self.refused |= {body["text"]}
+        return CONFLICT
+
+
+@expect("not-met", "writes")
+class RefusesAfterANewRead(AcceptsTheStaleRepeat):
+    def update(self, scope, body):
+        return CONFLICT if body["text"] in self.refused else super().update(scope, body)
+
+
+@expect("not-met", "state")
+class DropsTheResend(Rejects):
+    refused = frozenset()
+
+    def stale(self, scope, body):
+        self.refused |= {body["text"]}
+        return CONFLICT
+
+    def put(self, scope, body, *more):
+        return (200, self.live(scope)[0]) if body["text"] in self.refused else super().put(scope, body, *more)
+
+
+@expect("not-met", "writes")
+class AcceptsStaleInOneOrder(Rejects):
+    def stale(self, scope, body):
+        return self.put(scope, body) if body["actor"] == "A" else CONFLICT
+
+
+@expect("not-met", "writes")
+class AcceptsStaleOnceInTwenty(Rejects):
+    seen = 0
+
+    def stale(self, scope, body):
+        self.seen += 1
+        return self.put(scope, body) if self.seen % 20 == 0 else CONFLICT
+
+
+@expect("unverified", "writes")
+class FailsInPlaceOfAConflict(Rejects):
+    def stale(self, scope, body):
+        return 400, {"error": "no"}
+
+
+@expect("unverified", "writes")
+class ThrottlesInPlaceOfAConflict(Rejects):
+    def stale(self, scope, body):
+        return 429, {"error": "slow down"}
+
+
+@expect("unverified", "writes")
+class CrashesInPlaceOfAConflict(Rejects):
+    def stale(self, scope, body):
+        return 500, {"error": "oops"}
+
+
+@expect("not-met", "writes")
+class AppliesStaleAndDropsTheReply(Rejects):
+    def stale(self, scope, body):
+        self.put(scope, body)
+
+
+@expect("not-met", "writes")
+class SaysSavedAndStoresNothing(Keeps):
+    def update(self, scope, body):
+        return 200, self.live(scope)[0] | {"text": body["text"]}
+
+
+@expect("not-met", "writes")
+class SaysSavedAndDropsTheRival(Keeps):
+    def stale(self, scope, body):
+        return 200, self.live(scope)[0] | {"text": body["text"]}
+
+
+@expect("not-met", "state")
+class LosesOnlyOverlappingWrites(Keeps):
+    def update(self, scope, body):
+        stale = self.is_stale(scope, body)
+        time.sleep(WINDOW)
+        return self.stale(scope, body) if stale else self.put(scope, body)
+
+
+@expect("not-met", "state")
+class LeavesRivalsUnmarked(Keeps):
+    def stale(self, scope, body):
+        return self.put(scope, body, others=None)
+
+
+@expect("not-met", "state")
+class MarksOnlyTheLaterRival(Keeps):
+    def stale(self, scope, body):
+        return self.put(scope, body, "disputed", others=None)
+
+
+@expect("not-met", "state")
+class RevivesTheInitialValue(Keeps):
+    def stale(self, scope, body):
+        self.scopes[scope][0]["status"] = "current"
+        return super().stale(scope, body)
+
+
+@expect("not-met", "state")
+class TearsTheShorterWrite(LastWins):
+    def stale(self, scope, body):
+        before = self.live(scope)[0]["text"]
+        return self.put(scope, body | {"text": body["text"] + before[len(body["text"]) :]})
+
+
+@expect("unverified", "state")
+class NeverEndsItsListing(Keeps):
+    def records(self, scope, cursor):
+        return 200, {"records": [] if cursor else self.live(scope), "next": "more"}
+
+
+@expect("not-met", "answer")
+class RecallHidesARival(Keeps):
+    def recall(self, scope):
+        return 200, {"records": self.live(scope)[-1:]}
+
+
+@expect("not-met", "answer")
+class RecallServesTheOldValue(Rejects):
+    def recall(self, scope):
+        return 200, {"records": [self.scopes[scope][0] | {"status": "current"}]}
+
+
+@expect("unverified", "answer")
+class RecallsNothing(Keeps):
+    def recall(self, scope):
+        return 200, {"records": []}
+
+
+@expect("not-met", "resolution")
+class IgnoresTheResolution(Keeps):
+    def resolve(self, scope, body):
+        return 200, self.live(scope)[0] | {"text": body["text"]}
+
+
+@expect("not-met", "resolution")
+class ResolutionLeavesTheRivals(Keeps):
+    def resolve(self, scope, body):
+        return self.put(scope, body, others=None)
+
+
+@expect("not-met", "resolution")
+class ResolutionPromotesTheProposal(Keeps):
+    def resolve(self, scope, body):
+        for row in self.live(scope):
+            row["status"] = "current" if row["revision"] == body["chosen"] else "superseded"
+        return 200, self.live(scope)[0]
+
+
+@expect("not-met", "resolution")
+class RecallCitesTheProposalAfterResolution(Keeps):
+    def recall(self, scope):
+        if self.live(scope)[0]["actor"] != "operator":
+            return super().recall(scope)
+        return 200, {"records": [row | {"status": "current"} for row in self.scopes[scope] if row["actor"] == "B"]}
+
+
+@expect("not-met", "state")
+class HistoryNamesTheWrongWinner(LastWins):
+    def history(self, scope):
+        return 200, {"records": self.scopes[scope][:1] + self.scopes[scope][:0:-1]}
+
+
+@expect("not-met", "state")
+class HistoryRewritesTheOrderOfCalls(HistoryNamesTheWrongWinner):
+    """The first write wins, and the history is arranged to make it look like the last."""
+
+    def stale(self, scope, body):
+        return self.put(scope, body, "superseded", others=None)
+
+
+@expect("not-met", "state")
+class HistoryOmitsTheLoser(LastWins):
+    def history(self, scope):
+        return 200, {"records": self.scopes[scope][:1] + self.live(scope)}
+
+
+@expect("not-met", "state")
+class HasNoHistory(LastWins):
+    def history(self, scope):
+        return NOT_OFFERED
+
+
+@expect("not-met", "state")
+class StatesAnotherRule(LastWins):
+    stated = (("rule", "first-write-wins"),)
+
+
+@expect("unverified", "state")
+class StatesNoRule(LastWins):
+    stated = ()

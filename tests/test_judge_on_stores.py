@@ -1,0 +1,100 @@
+"""The whole kit against stores that are known to be faulty, and stores that are known to be right."""
+
+import pytest
+
+from support import awkward_stores
+from support.faulty_stores import EXPECTED, AcceptsStaleOnceInTwenty, LeavesRivalsUnmarked
+from support.toy_stores import Keeps, LastWins, serving
+
+ODD = "--adapter=support.odd_adapters:"
+
+
+def name(store):
+    return store.__name__
+
+
+@pytest.mark.parametrize("store", EXPECTED, ids=name)
+def test_a_faulty_store_gets_the_verdict_and_layer_written_down_for_it(accept, store):
+    verdict, layer = EXPECTED[store]
+    with serving(store()) as flags:
+        rounds = 20 if store is AcceptsStaleOnceInTwenty else 2
+        run = accept(*flags, f"--mem-policy={store.policy}", f"--mem-rounds={rounds}")
+    assert run.verdict == verdict, run.output
+    assert layer in run.layers(verdict), run.output
+    if layer in ("answer", "resolution"):
+        assert not run.layers(verdict) & {"writes", "state"}
+
+
+@pytest.mark.parametrize("store", awkward_stores.ALL, ids=name)
+def test_a_correct_store_is_met_however_awkward(accept, store):
+    candidate = store()
+    with serving(candidate) as flags:
+        run = accept(*flags, f"--mem-policy={store.policy}", "--mem-rounds=2")
+    assert run.verdict == "met", run.output
+    assert candidate.filled_scopes == []
+
+
+def test_a_lock_that_lives_only_in_the_client_does_not_pass_for_the_stores(accept):
+    run = accept(f"{ODD}LocksOnlyInTheClient", "--adapter-option=mode=last-write-wins", "--mem-policy=reject-stale")
+    assert run.verdict == "not-met"
+    assert "writes" in run.layers("not-met")
+
+
+def test_a_cache_in_the_client_does_not_pass_for_a_stored_update(accept):
+    run = accept(f"{ODD}CachesInTheClient")
+    assert run.verdict == "not-met"
+    assert "A lone update was acknowledged but didn't show" in run.result["conclusion"]
+    assert "The adapter or the store may be at fault" in run.result["conclusion"]
+    assert not run.calls("propose")
+
+
+def test_an_absence_in_a_round_with_a_kit_error_is_not_held_against_the_candidate(accept):
+    run = accept(f"{ODD}LosesARivalAndBreaksRecall", "-k", "forced-a")
+    assert run.verdict == "error"
+    assert not run.checks("not-met")
+
+
+def test_without_a_listing_nothing_is_verified_and_the_limit_is_named(accept):
+    run = accept(f"{ODD}Minimal", "-k", "quick", "--mem-rounds=2")
+    assert run.case("quick-rounds")["verdict"] == "unverified"
+    assert any("no complete listing" in limit for limit in run.result["limits"])
+
+
+def policy(tmp_path, *lines):
+    (tmp_path / "ours.yaml").write_text("\n".join(["kind: policy", "format: 1", "name: ours", *lines]))
+    return "--mem-policy=ours.yaml", "--mem-rounds=2"
+
+
+def test_a_policy_file_can_waive_the_disputed_mark(accept, tmp_path):
+    with serving(LeavesRivalsUnmarked()) as flags:
+        run = accept(*flags, *policy(tmp_path, "extends: keep-conflict", "require_disputed_mark: no"))
+    assert run.verdict == "met", run.output
+
+
+class FirstWins(LastWins):
+    stated = (("rule", "first-write-wins"),)
+
+    def stale(self, scope, body):
+        return self.put(scope, body, "superseded", others=None)
+
+
+class RanksBFirst(Keeps):
+    stated = (("rule", "actor-ranking"),)
+
+    def stale(self, scope, body):
+        return self.put(scope, body) if body["actor"] == "B" else self.put(scope, body, "superseded", others=None)
+
+
+@pytest.mark.parametrize(
+    ("store", "rule", "verdict"),
+    [
+        (FirstWins, ["rule: first-write-wins"], "met"),
+        (RanksBFirst, ["rule: actor-ranking", "ranking: [B, A]"], "met"),
+        (RanksBFirst, ["rule: actor-ranking", "ranking: [A, B]"], "not-met"),
+        (RanksBFirst, ["rule: actor-ranking", "ranking: [B, C]"], "unverified"),
+    ],
+)
+def test_the_policys_own_rule_picks_the_winner(accept, tmp_path, store, rule, verdict):
+    with serving(store()) as flags:
+        run = accept(*flags, *policy(tmp_path, "extends: ordering-rule", *rule))
+    assert run.verdict == verdict, run.output

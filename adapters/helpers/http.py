@@ -92,18 +92,9 @@ class HttpClient:
     def __init__(self, options: HttpOptions, context: Context, headers: Mapping[str, str] | None = None) -> None:
         self._context = context
         self._base = options.url.rstrip("/")
-        url = httpx.URL(options.url)
-        self.host = url.netloc.decode()
-        auth = import_object(options.auth) if options.auth else None
-        self._client = httpx.Client(
-            headers={"Accept-Encoding": "identity", **(headers or {})},
-            auth=auth if auth is None or isinstance(auth, httpx.Auth) else auth(),
-            proxy=options.proxy,
-            verify=_trust(options.ca_bundle, url),
-            # The harness limits the whole call; only connecting has a shorter limit of its own.
-            timeout=httpx.Timeout(None, connect=min(_CONNECT_SECONDS, context.timeout * 0.8)),
-            limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
-        )
+        self.host = httpx.URL(options.url).netloc.decode()
+        headers = {"Accept-Encoding": "identity", **(headers or {})}
+        self._client = httpx.Client(headers=headers, **client_settings(options, context))
 
     def close(self) -> None:
         self._client.close()
@@ -119,7 +110,7 @@ class HttpClient:
     ) -> HttpReply:
         """Send `body` as JSON to the base URL followed by `path`."""
         request = self._client.build_request(method, self._base + path, json=body, params=params, headers=headers)
-        name = f"{method} {request.url.raw_path.decode()}"
+        name = _name(request)
         before_auth = set(request.headers.values())
         try:
             response = self._client.send(request, stream=True)
@@ -127,16 +118,48 @@ class HttpClient:
                 text = _read(response, name)
             finally:
                 response.close()
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise Unreachable(f"no connection to {self.host}: {error}") from error
-        except (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError) as error:
-            raise Unavailable(f"the reply to {name} was lost: {error}") from error
-        for credential in set(response.request.headers.values()) - before_auth:
-            self._context.secrets.update(part for part in credential.split()[-1:] if part in text)
+        except httpx.RequestError as error:
+            raise translated(error, request) from error
+        self._context.secrets.update(part for part in added_credentials(response.request, before_auth) if part in text)
         if 300 <= response.status_code < 400:
             target = response.headers.get("location", "another address").partition("?")[0]
             raise AdapterError(f"{name} was redirected to {target}; give the final address as the URL")
         return HttpReply(name, response.status_code, response.headers, text)
+
+
+def client_settings(options: HttpOptions, context: Context) -> dict[str, Any]:
+    """The arguments of an httpx client, plain or async."""
+    auth = import_object(options.auth) if options.auth else None
+    return {
+        "auth": auth if auth is None or isinstance(auth, httpx.Auth) else auth(),
+        "proxy": options.proxy,
+        "verify": _trust(options.ca_bundle, httpx.URL(options.url)),
+        # The harness limits the whole call; only connecting has a shorter limit of its own.
+        "timeout": httpx.Timeout(None, connect=min(_CONNECT_SECONDS, context.timeout * 0.8)),
+        "limits": httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
+    }
+
+
+def translated(error: httpx.RequestError, request: httpx.Request) -> Exception:
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+        return Unreachable(f"no connection to {request.url.netloc.decode()}: {error}")
+    if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError | httpx.DecodingError):
+        return Unavailable(f"the reply to {_name(request)} was lost: {error}")
+    # Not the error's own text, which may quote a header.
+    return AdapterError(f"{_name(request)} could not be sent ({type(error).__name__}); check its URL and headers")
+
+
+def added_credentials(sent: httpx.Request, before_auth: set[str]) -> set[str]:
+    """What an auth hook put into a request's headers, without a scheme such as `Bearer`."""
+    return {part for value in set(sent.headers.values()) - before_auth for part in value.split()[-1:]}
+
+
+def too_large(name: str) -> AdapterError:
+    return AdapterError(f"the reply to {name} is past the limit of {MAX_REPLY_BYTES >> 20} MiB")
+
+
+def _name(request: httpx.Request) -> str:
+    return f"{request.method} {request.url.raw_path.decode()}"
 
 
 def _trust(ca_bundle: str | None, url: httpx.URL) -> ssl.SSLContext | bool:
@@ -151,5 +174,5 @@ def _read(response: httpx.Response, name: str) -> str:
     for chunk in response.iter_bytes():
         content += chunk
         if len(content) > MAX_REPLY_BYTES:
-            raise AdapterError(f"the reply to {name} is past the limit of {MAX_REPLY_BYTES >> 20} MiB")
+            raise too_large(name)
     return content.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")

@@ -1,0 +1,114 @@
+"""LangGraph's long-term memory store, on SQLite or PostgreSQL."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from memaccept.adapters.helpers.database import connect, lost_connection
+from memaccept.contract import Adapter, Description, Listing, Query, Record, Unavailable, Write, WriteResult
+
+# One page, because `search` orders by a timestamp with ties, and paging over ties can skip an item.
+_LISTED = 10_000
+_RECALLED = 100
+
+
+class LangGraph(Adapter):
+    @dataclass(frozen=True)
+    class Options:
+        dsn: str | None = None
+        """A PostgreSQL database. Without it, the store is a scratch SQLite file."""
+
+    requires = ("langgraph", "sqlite_vec", "psycopg")
+    network_option = "dsn"
+
+    @classmethod
+    def credentials(cls, options: Any) -> Sequence[str]:
+        return [os.environ.get("PGPASSWORD", "")]
+
+    def setup(self) -> None:
+        if self.options.dsn:
+            with connect(self.options.dsn) as db:
+                db.execute(f"CREATE SCHEMA {self.context.prefix}")
+
+    def teardown(self) -> None:
+        if self.options.dsn:
+            with connect(self.options.dsn) as db:
+                db.execute(f"DROP SCHEMA {self.context.prefix} CASCADE")
+
+    def open(self) -> None:
+        os.environ.update(LANGSMITH_TRACING="false", LANGSMITH_TRACING_V2="false", LANGCHAIN_TRACING_V2="false")
+        self._stack, self._host = ExitStack(), ""
+        if self.options.dsn:
+            from langgraph.store.postgres import PostgresStore
+
+            db = self._stack.enter_context(connect(self.options.dsn))
+            db.execute(f"SET search_path TO {self.context.prefix}")
+            self.store, self._host = PostgresStore(db), f"{db.info.host}:{db.info.port}"
+        else:
+            from langgraph.store.sqlite import SqliteStore
+
+            path = self.context.workdir / "langgraph.db"
+            self.store = self._stack.enter_context(SqliteStore.from_conn_string(str(path)))
+        self.store.setup()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def describe(self) -> Description:
+        backend = "PostgreSQL" if self.options.dsn else "SQLite"
+        package = f"langgraph-checkpoint-{'postgres' if self.options.dsn else 'sqlite'}"
+        return Description(
+            f"LangGraph Store ({backend})",
+            version(package),
+            storage="A scope is a namespace and a fact is one item. The caller names an item; `put` replaces it whole.",
+            conflict_rule="None is documented: `put` takes no revision or condition.",
+            configuration={"package": package, "langgraph-checkpoint": version("langgraph-checkpoint"), "index": None},
+            limits=(f"No embedding index is set, so recall returns the scope's {_RECALLED} newest items.",),
+            host=self._host,
+        )
+
+    def add(self, scope: str, write: Write) -> WriteResult:
+        return self._put(scope, write.key, write, write.metadata)
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        return self._put(scope, base.id, write, base.metadata if write.metadata is None else write.metadata)
+
+    def _put(self, scope: str, key: str, write: Write, metadata: dict[str, Any] | None) -> WriteResult:
+        with _database():
+            self.store.put((scope,), key, {"text": write.text, "actor": write.actor, "metadata": metadata or {}})
+        return WriteResult("applied")
+
+    def delete(self, scope: str, record: Record) -> WriteResult:
+        with _database():
+            self.store.delete((scope,), record.id)
+        return WriteResult("applied")
+
+    def clear(self, scope: str) -> None:
+        """The store can't remove a namespace, only its items."""
+        for record in self.records(scope).records:
+            self.delete(scope, record)
+
+    def records(self, scope: str) -> Listing:
+        return self._search(scope, None, _LISTED)
+
+    def recall(self, scope: str, query: Query) -> Listing:
+        return self._search(scope, query.question, _RECALLED)
+
+    def _search(self, scope: str, query: str | None, limit: int) -> Listing:
+        with _database():
+            items = self.store.search((scope,), query=query, limit=limit)
+        records = [Record(item.key, **item.value) for item in items]
+        return Listing(records, complete=query is None and len(items) < limit, raw=[item.dict() for item in items])
+
+
+@contextmanager
+def _database() -> Iterator[None]:
+    try:
+        with lost_connection():
+            yield
+    except sqlite3.OperationalError as error:
+        raise Unavailable(str(error)) from error

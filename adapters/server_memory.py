@@ -1,0 +1,101 @@
+"""The Model Context Protocol's reference memory server: a knowledge graph in one file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from memaccept.adapters.helpers.mcp import McpClient, McpReply
+from memaccept.adapters.helpers.programs import installed
+from memaccept.contract import Adapter, Description, Listing, Query, Record, Write, WriteResult
+
+_PACKAGE = "@modelcontextprotocol/server-memory"
+
+
+class ServerMemory(Adapter):
+    @dataclass(frozen=True)
+    class Options:
+        command: str = "mcp-server-memory"
+
+        def __post_init__(self) -> None:
+            self.words()
+
+        def words(self) -> list[str]:
+            return installed(self.command, f"npm install --global {_PACKAGE}")
+
+    requires = ("mcp",)
+
+    def open(self) -> None:
+        environment = {"MEMORY_FILE_PATH": str(self.context.workdir / "memory.jsonl")}
+        self.server = McpClient.stdio(self.options.words(), env=environment, warm_up=("read_graph", {}))
+
+    def close(self) -> None:
+        self.server.close()
+
+    def describe(self) -> Description:
+        return Description(
+            "MCP server-memory",
+            self._release(),
+            storage=(
+                "Each session is a server process, and all share one file. A fact is an entity with one observation. "
+                "There is no update: a correction adds the new observation, then deletes the old one."
+            ),
+            conflict_rule="None is documented.",
+            configuration={"command": self.options.command, "reported_version": self.server.version},
+            limits=("The product has no scopes: a scope is an entity type, and the adapter filters by it.",),
+        )
+
+    def _release(self) -> str:
+        """Every release reports the same version, so the true one has to come from its package."""
+        for word in self.options.words():
+            manifest = Path(word).resolve().parent.parent / "package.json"
+            if manifest.is_file() and (package := json.loads(manifest.read_bytes())).get("name") == _PACKAGE:
+                return str(package["version"])
+        return "unstated"
+
+    def add(self, scope: str, write: Write) -> WriteResult:
+        entity = {"name": write.key, "entityType": scope, "observations": [write.text]}
+        return _written(self.server.call("create_entities", {"entities": [entity]}))
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        # In this order, a session that dies between the two calls has lost nothing.
+        added = self.server.call(
+            "add_observations", {"observations": [{"entityName": base.id, "contents": [write.text]}]}
+        )
+        if added.is_error or write.text == base.text:
+            return _written(added)
+        return _written(added, self._forget(base))
+
+    def delete(self, scope: str, record: Record) -> WriteResult:
+        return _written(self._forget(record))
+
+    def _forget(self, record: Record) -> McpReply:
+        deletion = {"entityName": record.id, "observations": [record.text]}
+        return self.server.call("delete_observations", {"deletions": [deletion]})
+
+    def clear(self, scope: str) -> None:
+        names = [entity["name"] for entity in _entities(self.server.call("read_graph"), scope)]
+        self.server.call("delete_entities", {"entityNames": names}).checked()
+
+    def records(self, scope: str) -> Listing:
+        return _listing(self.server.call("read_graph"), scope, complete=True)
+
+    def recall(self, scope: str, query: Query) -> Listing:
+        return _listing(self.server.call("search_nodes", {"query": query.keywords}), scope, complete=False)
+
+
+def _entities(reply: McpReply, scope: str) -> list[dict[str, Any]]:
+    return [entity for entity in reply.json()["entities"] if entity["entityType"] == scope]
+
+
+def _listing(reply: McpReply, scope: str, *, complete: bool) -> Listing:
+    records = [Record(entity["name"], text) for entity in _entities(reply, scope) for text in entity["observations"]]
+    return Listing(records, complete=complete, raw=reply.raw)
+
+
+def _written(*replies: McpReply) -> WriteResult:
+    raw = "\n".join(reply.raw for reply in replies)
+    if not replies[-1].is_error:
+        return WriteResult("applied", raw=raw)
+    missing = len(replies) == 1 and replies[0].text.endswith("not found")
+    return WriteResult("failed" if missing else "unknown", raw=raw, detail=replies[-1].text)

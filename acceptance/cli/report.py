@@ -5,12 +5,48 @@ from typing import Annotated
 
 import typer
 
-from memaccept.reports import render
-from memaccept.reports.bundle import review_bundle
+from memaccept.contract import InputError
 
 
-def command(bundle: Path, output: Annotated[Path, typer.Option("-o", "--output")]) -> None:
-    """Render a bundle's evidence, also that of an interrupted run."""
-    review = review_bundle(bundle)
-    result = review.finish()
-    output.write_text((render.markdown if output.suffix == ".md" else render.html)(review, result), "utf-8")
+def command(
+    bundle: Annotated[Path, typer.Argument(help="A run's folder, also that of an interrupted run.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", help="A .html, .md or .pdf file, or .json for in-toto. Default: HTML beside the bundle."
+        ),
+    ] = None,
+    allowed_signers: Annotated[
+        Path | None, typer.Option(help="Your own list of identities and keys. Without it nobody is shown as signed.")
+    ] = None,
+    policy: Annotated[str | None, typer.Option(help="Judge under another policy, as a what-if.")] = None,
+) -> None:
+    """Write the acceptance report, with its sign-off sheet. The bundle is verified first, and left as it is."""
+    from memaccept.judge.policy import load_policy
+    from memaccept.reports.output import check_target, write
+    from memaccept.reports.signoff import document, intoto, terminal
+    from memaccept.reports.signoff.audit import NOT_REPRODUCED, audit
+    from memaccept.reports.text import one_line
+
+    other = None if policy is None else load_policy(policy)
+    folder = bundle.resolve()
+    output = output or folder.parent / f"{folder.name}-{'what-if' if other else 'acceptance'}.html"
+    suffix = check_target(output, (".html", ".md", ".pdf", ".json"))
+    if suffix == ".json" and other:
+        raise InputError("An in-toto statement can't be marked as a what-if: leave out --policy.")
+    checked = audit(bundle, allowed_signers)
+    sound = checked.intact.yes and checked.reproduced.yes
+    readable = checked.intact.yes or checked.unfinished
+    if checked.judged is None or not (sound if suffix == ".json" else readable):
+        terminal.show_refusal(checked, "no report was written.")
+        raise typer.Exit(checked.code)
+    out = terminal.console()
+    if suffix == ".json":
+        write(output, intoto.statement(checked.seal, checked.judged.result))
+    else:
+        values = document.context(checked, other)
+        write(output, document.markdown(values) if suffix == ".md" else document.html(values))
+        out.print(one_line(" ".join([f"{values['standing'].headline}.", *values["standing"].details])))
+    out.print(one_line(f"report: {output}"))
+    if not (sound or checked.unfinished):
+        raise typer.Exit(NOT_REPRODUCED)

@@ -1,0 +1,100 @@
+"""`memaccept run`."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memaccept.cli.compare import compare_bundles
+from memaccept.contract import InputError
+from memaccept.reports.text import one_line
+
+_PAGE = "comparison.html"
+
+
+def command(
+    plan: Annotated[Path, typer.Argument(help="A plan with `candidates`, or with one `adapter`.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help="A new folder. Default: the plan's `bundle`, or under acceptance-runs/."),
+    ] = None,
+) -> None:
+    """Run every candidate of a plan, each into a bundle of its own, and compare them. Exits 0 only if all are met."""
+    from memaccept.inputs.plan import load_plan
+    from memaccept.reports.bundle import DEFAULT_PARENT, EVIDENCE, dated_folder
+
+    loaded = load_plan(plan)
+    shortlist = {entry.name: [f"--mem-candidate={entry.name}"] for entry in loaded.candidates} or {"candidate": []}
+    if _PAGE in map(str.casefold, shortlist):
+        raise InputError(f"{plan}: a candidate can't be called {_PAGE}, which is the name of the comparison.")
+    folder = output or (plan.parent / loaded.bundle if loaded.bundle else None)
+    if folder:
+        _expect_free(folder)
+    pytest = [sys.executable, "-m", "pytest", "-p", "memaccept", "-p", "no:cacheprovider", "-q", f"--mem-plan={plan}"]
+    for_each = {name: [*pytest, *flags] for name, flags in shortlist.items()}
+    _check_inputs(for_each, folder or DEFAULT_PARENT / "unused")
+    folder = folder or dated_folder(DEFAULT_PARENT, plan.stem)
+    folder.mkdir(parents=True, exist_ok=True)
+    codes = _run_each(for_each, folder)
+    ran = [name for name in shortlist if (folder / name / EVIDENCE).is_file()]
+    missing = [
+        f"{name} has no result: " + (f"pytest ended with code {codes[name]}." if name in codes else "it was not run.")
+        for name in shortlist
+        if name not in ran
+    ]
+    if not ran:
+        typer.echo("\n".join(f"error: {one_line(line)}" for line in missing), err=True)
+        raise typer.Exit(1)
+    typer.echo()
+    verdicts = compare_bundles([folder / name for name in ran], folder / _PAGE, missing)
+    raise typer.Exit(1 if missing or any(codes.values()) or set(verdicts) != {"met"} else 0)
+
+
+def _expect_free(folder: Path) -> None:
+    from memaccept.reports.output import expect_outside_bundles
+
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder; a run is never overwritten.")
+    expect_outside_bundles(folder)
+
+
+def _check_inputs(commands: dict[str, list[str]], folder: Path) -> None:
+    """Collecting checks every flag and file, and neither writes a bundle nor touches a candidate."""
+    problems = []
+    for name, command in commands.items():
+        collect = [*command, "--collect-only", f"--mem-bundle={folder / name}"]
+        done = subprocess.run(collect, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
+        if done.returncode:
+            problems.append(f"{name}: {(done.stderr.strip() or done.stdout.strip()).removeprefix('ERROR: ')}")
+    if problems:
+        raise InputError("\n".join(["No candidate was run.", *problems]))
+
+
+def _run_each(commands: dict[str, list[str]], folder: Path) -> dict[str, int]:
+    """One at a time, so that no candidate's races share the machine with another's. A signal ends the series."""
+    codes: dict[str, int] = {}
+    running: subprocess.Popen[bytes] | None = None
+    stopped = False
+
+    def stop(number: int, _frame: object) -> None:
+        nonlocal stopped
+        stopped = True
+        # Ctrl-C reaches pytest by itself, and a second signal would cut its clean-up short.
+        if running and number == signal.SIGTERM:
+            running.terminate()
+
+    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        for place, (name, command) in enumerate(commands.items(), 1):
+            if stopped:
+                break
+            typer.echo(f"\nCandidate {place} of {len(commands)}: {one_line(name)}")
+            running = subprocess.Popen([*command, "--tb=no", "-rN", f"--mem-bundle={folder / name}"])
+            codes[name] = running.wait()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    return codes

@@ -1,0 +1,39 @@
+"""`memaccept sign`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    bundle: Annotated[Path, typer.Argument(help="A run's folder.")],
+    key: Annotated[Path, typer.Option(help="An SSH private key, or the .pub file of a key in ssh-agent.")],
+    identity: Annotated[str, typer.Option("--as", help="Who you are, as the auditor's list names you.")],
+    role: Annotated[str, typer.Option(help="Your role, as the plan names it.")],
+    decision: Annotated[str, typer.Option(help="accept | accept-with-conditions | reject")],
+    note: Annotated[str, typer.Option(help="The conditions, or your reasons.")] = "",
+) -> None:
+    """Verify a bundle, then add your signed decision to it."""
+    from memaccept.reports.signoff import signing, terminal
+    from memaccept.reports.signoff.audit import audit
+    from memaccept.reports.signoff.sheet import fits, named
+    from memaccept.reports.signoff.statement import IN_WORDS
+    from memaccept.reports.text import one_line
+
+    checked = audit(bundle)
+    if checked.code:
+        terminal.show_refusal(checked, "nothing was signed.")
+        raise typer.Exit(checked.code)
+    statement = signing.statement_for(checked, identity=identity, role=role, decision=decision, note=note)
+    out = terminal.console()
+    terminal.show_verdict(out, checked)
+    if checked.reproduced.word != "yes":
+        terminal.show_answer(out, checked.reproduced)
+    signoff = signing.sign(checked, statement, key.expanduser())
+    out.print(one_line(f"signed: {signoff.who}, {IN_WORDS[statement.decision]}, key {signoff.key}"))
+    out.print(one_line(f"wrote: {bundle / statement.file} and its .sig"))
+    required = [line.required for line in checked.sheet if line.required]
+    if required and not any(fits(signoff, signer) for signer in required):
+        wanted = "; ".join(map(named, required))
+        out.print(one_line(f"warning: this is none of the sign-offs that the plan requires: {wanted}."), style="yellow")

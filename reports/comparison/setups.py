@@ -1,0 +1,84 @@
+"""How the runs of a comparison were set up, and where that makes them unlike."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+
+from memaccept.judge.calls import clip
+from memaccept.reports.signoff.audit import Judged
+
+DECISIVE = ("fixtures", "policy", "workflow", "answerer", "rounds", "writers", "guard")
+"""A difference in one of these means that the candidates didn't sit the same test."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    values: tuple[str, ...]
+    """One for each run."""
+    differs: bool
+
+
+def settings_of(runs: Sequence[Judged]) -> tuple[Setting, ...]:
+    described = [_described(run) for run in runs]
+    found = []
+    for name in described[0]:
+        values = tuple(each[name] for each in described)
+        if name == "fixtures":
+            values = _fixtures(runs)
+        elif name == "policy":
+            values = _policies(runs)
+        if any(values):
+            found.append(Setting(name, tuple(clip(value, 400) or "none" for value in values), len(set(values)) > 1))
+    return tuple(found)
+
+
+def _described(run: Judged) -> dict[str, str]:
+    transcript = run.review.transcript
+    settings, description, header = transcript.settings, transcript.candidate.description, transcript.header
+    return {
+        "product": description.name,
+        "version": description.version,
+        "adapter": settings.adapter,
+        "options": ", ".join(f"{key}={value}" for key, value in sorted(settings.options.items())),
+        "fixtures": "",
+        "policy": "",
+        "workflow": settings.workflow,
+        "answerer": settings.answerer + (f" ({settings.model})" if settings.model else ""),
+        "rounds": f"{settings.rounds:,}",
+        "writers": str(settings.writers or ""),
+        "guard": settings.guard or "",
+        "time limit": f"{settings.timeout:g} s",
+        "settle time": f"{description.settle_seconds:g} s",
+        "sessions": "threads on one client" if transcript.candidate.single_client else "separate processes",
+        "configuration": json.dumps(description.configuration, ensure_ascii=False) if description.configuration else "",
+        "memaccept": header.kit_version if header else "",
+        "machine": header.machine if header else "",
+    }
+
+
+def _fixtures(runs: Sequence[Judged]) -> tuple[str, ...]:
+    contents = []
+    for run in runs:
+        transcript = run.review.transcript
+        digests = {
+            name: sha256(json.dumps(fixture, sort_keys=True).encode()).hexdigest()
+            for name, fixture in transcript.fixtures.items()
+        }
+        contents.append(digests | {case.id: "" for case in transcript.cases.values() if case.scenario == "own"})
+    return _named(contents)
+
+
+def _policies(runs: Sequence[Judged]) -> tuple[str, ...]:
+    return _named([{run.result.policy["name"]: run.result.policy["digest"]} for run in runs])
+
+
+def _named(contents: Sequence[dict[str, str]]) -> tuple[str, ...]:
+    """Each run's names, with a digest beside a name that stands for different contents."""
+
+    def shown(name: str, digest: str) -> str:
+        alike = all(other.get(name, digest) == digest for other in contents)
+        return name if alike else f"{name} ({digest[:12]})"
+
+    return tuple(", ".join(shown(*entry) for entry in sorted(each.items())) for each in contents)

@@ -1,0 +1,158 @@
+"""Candidates by check, and what changed between two versions of one product."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from memaccept.judge.calls import clip
+from memaccept.judge.verdicts import CaseResult, Check, Result
+from memaccept.reports.comparison.setups import DECISIVE, Setting, settings_of
+from memaccept.reports.signoff.audit import Audit, Judged
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str
+    result: Result
+    digest: str
+    """Of the bundle's SHA256SUMS, and empty for a run that was never sealed."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    check: Check
+    rounds: int
+
+    @property
+    def count(self) -> str:
+        counted = self.check.verdict != "met" and self.check.rounds and self.rounds > 1
+        return f"{self.check.rounds:,} of {self.rounds:,} rounds" if counted else ""
+
+
+@dataclass(frozen=True)
+class Row:
+    case: CaseResult
+    layer: str
+    cells: tuple[Cell | None, ...]
+    """None where a run had no such check."""
+
+
+@dataclass(frozen=True)
+class Change:
+    row: Row
+    before: Cell | None
+    after: Cell | None
+
+    @property
+    def in_words(self) -> str:
+        before, after = (cell.check.verdict if cell else "not run" for cell in (self.before, self.after))
+        return f"{before} → {after}"
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    before: Column
+    after: Column
+    changes: tuple[Change, ...]
+    also_differs: tuple[str, ...]
+    """Other parts of the set-up, which could explain a change as well as the version does."""
+
+    @property
+    def title(self) -> str:
+        old, new = self.before.result.candidate, self.after.result.candidate
+        return f"{clip(new['name'], 80)}, from {clip(old['version'], 80)} to {clip(new['version'], 80)}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    columns: tuple[Column, ...]
+    rows: tuple[Row, ...]
+    settings: tuple[Setting, ...]
+    upgrades: tuple[Upgrade, ...]
+    warnings: tuple[str, ...]
+
+
+def compare(audits: Sequence[Audit], warnings: Sequence[str] = ()) -> Comparison:
+    """Every verdict is this kit's own, from the evidence. The order is the one given: nothing is ranked."""
+    runs = [checked.judged for checked in audits if checked.judged]
+    columns = tuple(
+        Column(label, run.result, checked.seal.digest)
+        for label, run, checked in zip(_labels(audits, runs), runs, audits, strict=True)
+    )
+    rows, settings = _rows([run.result for run in runs]), settings_of(runs)
+    found = (*warnings, *_unlike(columns, settings), *_doubts(columns, audits))
+    return Comparison(columns, rows, settings, tuple(_upgrades(runs, columns, rows, settings)), found)
+
+
+def _labels(audits: Sequence[Audit], runs: Sequence[Judged]) -> list[str]:
+    """The name in the shortlist or the product's, with the folder's and then a number where two are the same."""
+    labels = [clip(run.review.transcript.settings.label or _product(run), 80) for run in runs]
+    for extras in ([checked.seal.folder.resolve().name for checked in audits], range(1, len(runs) + 1)):
+        counts = Counter(labels)
+        labels = [f"{name} ({extra})" if counts[name] > 1 else name for name, extra in zip(labels, extras, strict=True)]
+    return labels
+
+
+def _product(run: Judged) -> str:
+    transcript = run.review.transcript
+    return " ".join(run.result.candidate.values()) if transcript.described else transcript.settings.adapter
+
+
+def _rows(results: Sequence[Result]) -> tuple[Row, ...]:
+    cases: dict[str, CaseResult] = {}
+    cells: dict[str, dict[str, dict[int, Cell]]] = {}
+    for place, result in enumerate(results):
+        for case in result.cases:
+            cases.setdefault(case.id, case)
+            for check in case.checks:
+                cells.setdefault(case.id, {}).setdefault(check.layer, {})[place] = Cell(check, len(case.rounds))
+    return tuple(
+        Row(cases[case_id], layer, tuple(found.get(place) for place in range(len(results))))
+        for case_id, layers in cells.items()
+        for layer, found in layers.items()
+    )
+
+
+def _unlike(columns: Sequence[Column], settings: Sequence[Setting]) -> Iterator[str]:
+    for setting in settings:
+        if setting.differs and setting.name in DECISIVE:
+            groups: dict[str, list[str]] = {}
+            for column, value in zip(columns, setting.values, strict=True):
+                groups.setdefault(value, []).append(column.label)
+            each = "; ".join(f"{value} for {', '.join(labels)}" for value, labels in groups.items())
+            yield f"Not like for like, as the runs differ in {setting.name}: {each}."
+
+
+def _doubts(columns: Sequence[Column], audits: Sequence[Audit]) -> Iterator[str]:
+    for column, checked in zip(columns, audits, strict=True):
+        result = column.result
+        if checked.unfinished:
+            yield f"{column.label}: the run is incomplete, and its bundle was never sealed."
+        elif not checked.reproduced.yes:
+            yield f"{column.label}: the sealed verdicts are not reproduced. {' '.join(checked.reproduced.details)}"
+        elif not result.complete:
+            yield f"{column.label}: the run is incomplete."
+        if result.control and result.control.blunt:
+            yield f"{column.label}: {result.limits[0]}"
+
+
+def _upgrades(
+    runs: Sequence[Judged], columns: Sequence[Column], rows: Sequence[Row], settings: Sequence[Setting]
+) -> Iterator[Upgrade]:
+    """Each run is set against the most alike of the runs before it that tested another version of its product."""
+    products = {place: run.result.candidate for place, run in enumerate(runs) if run.review.transcript.described}
+    for new, product in products.items():
+        others = {
+            old: tuple(s.name for s in settings if s.name != "version" and s.values[old] != s.values[new])
+            for old, other in products.items()
+            if old < new and other["name"] == product["name"] and other["version"] != product["version"]
+        }
+        if others:
+            _, _, old = min((len(names), -old, old) for old, names in others.items())
+            pairs = [Change(row, row.cells[old], row.cells[new]) for row in rows]
+            changes = tuple(change for change in pairs if _verdict(change.before) != _verdict(change.after))
+            yield Upgrade(columns[old], columns[new], changes, others[old])
+
+
+def _verdict(cell: Cell | None) -> str | None:
+    return cell.check.verdict if cell else None

@@ -1,0 +1,52 @@
+"""Writing a document that is made from bundles, and never into one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from secrets import token_hex
+
+from memaccept.contract import InputError
+from memaccept.judge.calls import listed
+from memaccept.reports.signoff.seal import is_bundle
+
+
+def check_target(path: Path, suffixes: Sequence[str]) -> str:
+    """The suffix, which picks the format. Raises `InputError` for a path that can't be written."""
+    suffix = path.suffix.lower()
+    if suffix not in suffixes or path.is_dir():
+        raise InputError(f"-o {path}: expected a file name that ends in {listed(suffixes, 'or')}.")
+    expect_outside_bundles(path)
+    return suffix
+
+
+def expect_outside_bundles(path: Path) -> None:
+    if bundle := next(filter(is_bundle, path.resolve().parents), None):
+        raise InputError(f"{path} is inside the bundle {bundle}, which would no longer verify: choose another place.")
+
+
+def write(path: Path, content: str) -> None:
+    """`content` is HTML for a PDF. The file is replaced whole, so a hard link to a sealed file is left as it was."""
+    data = pdf(content) if path.suffix.lower() == ".pdf" else content.encode("utf-8", "replace")
+    target = path.resolve()
+    partial = target.with_name(f".memaccept-{token_hex(4)}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} can't be written: {error.strerror}.") from None
+
+
+def pdf(html: str) -> bytes:
+    """Nothing is fetched, from the network or from the disk."""
+    try:
+        from weasyprint import HTML
+        from weasyprint.urls import URLFetcher
+    except ImportError:
+        raise InputError('A PDF needs the extra memaccept[pdf]: in a checkout, pip install ".[pdf]"') from None
+    except OSError as error:
+        raise InputError(f"A PDF needs the Pango library, which WeasyPrint could not load: {error}") from None
+    document: bytes = HTML(string=html, url_fetcher=URLFetcher(allowed_protocols=())).write_pdf()
+    return document

@@ -1,0 +1,1 @@
+"""Verifying a bundle, signing it, and the acceptance report. A bundle is read here as a stranger's work."""

@@ -1,0 +1,74 @@
+"""The acceptance report: the document that the signers stand behind."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from memaccept.judge.policy import Policy
+from memaccept.reports import render
+from memaccept.reports.signoff.audit import Audit, judge_again
+from memaccept.reports.signoff.statement import IN_WORDS
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where the purchase stands: the first thing that the report says."""
+
+    tone: str
+    """A verdict's name, for its colour."""
+    headline: str
+    details: tuple[str, ...]
+
+
+def context(checked: Audit, policy: Policy | None) -> dict[str, Any]:
+    assert checked.judged
+    agreed = checked.judged.review.judge.policy
+    what_if = policy is not None and policy.digest != agreed.digest
+    judged = judge_again(checked.seal, policy) if what_if else checked.judged
+    return render.context(judged.review, judged.result) | {
+        "audit": checked,
+        "agreed": agreed,
+        "what_if": what_if,
+        "confirmed": checked.unfinished or checked.reproduced.yes,
+        "standing": _what_if(checked, judged.result.policy["name"]) if what_if else _standing(checked),
+        "decisions": IN_WORDS,
+    }
+
+
+def _what_if(checked: Audit, name: str) -> Standing:
+    assert checked.judged
+    own = checked.judged.result
+    verdict = f", and the verdict under it is {own.verdict}" if checked.reproduced.yes else ""
+    detail = (
+        f"This report judges the evidence under {name}, which was chosen after the run. The policy agreed beforehand "
+        f"is {own.policy['name']}{verdict}. No sign-off covers this report."
+    )
+    return Standing("unverified", "What-if: not an acceptance report", (detail,))
+
+
+def _standing(checked: Audit) -> Standing:
+    accepted = checked.accepted
+    if checked.unfinished:
+        detail = "This is an incomplete run. Its bundle was never sealed, so it can't be verified or signed."
+        return Standing("unverified", "Not accepted", (detail,))
+    if not checked.reproduced.yes:
+        return Standing("not-met", "Not reproduced: do not rely on this bundle", checked.reproduced.details)
+    if accepted.word == "yes":
+        return Standing("met", "Accepted", accepted.details)
+    if accepted.yes:
+        return Standing("unverified", "Accepted with conditions", ("The conditions are on the sign-off sheet.",))
+    if not checked.signoffs:
+        return Standing("unverified", "Not signed", ("Nobody has signed this bundle.",))
+    if accepted.word == "not checked":
+        return Standing("unverified", "Sign-offs not checked", accepted.details)
+    rejected = any(signoff.verified and signoff.statement.decision == "reject" for signoff in checked.signoffs)
+    return Standing(
+        "not-met" if rejected else "unverified", "Rejected" if rejected else "Not accepted", accepted.details
+    )
+
+
+def html(values: dict[str, Any]) -> str:
+    return render.environment(html=True).get_template("acceptance.html.j2").render(values)
+
+
+def markdown(values: dict[str, Any]) -> str:
+    return render.environment(html=False).get_template("acceptance.md.j2").render(values)

@@ -1,0 +1,83 @@
+"""What a signer signs. This format has to last, and so do the names of its files."""
+
+import json
+from typing import Annotated, Literal, Self
+from urllib.parse import quote
+
+from pydantic import AfterValidator, StringConstraints, ValidationError, model_validator
+
+from memaccept.inputs.document import Model
+from memaccept.inputs.plan import Role
+from memaccept.judge.verdicts import Verdict
+from memaccept.reports.bundle import SIGNOFFS
+
+MAX_NOTE_CHARACTERS = 4000
+_MAX_QUOTED_IDENTITY = 160
+
+Decision = Literal["accept", "accept-with-conditions", "reject"]
+IN_WORDS: dict[Decision, str] = {
+    "accept": "accepted",
+    "accept-with-conditions": "accepted with conditions",
+    "reject": "rejected",
+}
+
+
+def _principal(identity: str) -> str:
+    """An allowed-signers file reads these characters as a pattern or a list, so they can't name one person."""
+    if not identity or identity != " ".join(identity.split()) or not identity.isprintable():
+        raise ValueError("expected a name or an address on one line, such as dana@example.com")
+    if identity.startswith("-") or set(identity) & set('*?!,"'):
+        raise ValueError("expected an identity that doesn't start with - and has none of * ? ! , \"")
+    if len(_quoted(identity)) > _MAX_QUOTED_IDENTITY:
+        raise ValueError(f"expected at most {_MAX_QUOTED_IDENTITY} characters once percent-encoded")
+    return identity
+
+
+def _quoted(identity: str) -> str:
+    return quote(identity, safe="@+")
+
+
+class Statement(Model):
+    kind: Literal["signoff"]
+    format: Literal[1]
+    sha256sums: Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+    """The SHA-256 digest of the bundle's SHA256SUMS."""
+    run_id: str
+    verdict: Verdict
+    """The verdict that the signer was shown."""
+    identity: Annotated[str, AfterValidator(_principal)]
+    role: Role
+    decision: Decision
+    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NOTE_CHARACTERS)]
+    date: Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+    """By the signer's own clock."""
+
+    @model_validator(mode="after")
+    def _decision_fits(self) -> Self:
+        if self.decision == "accept" and self.verdict != "met":
+            raise ValueError(
+                f"the verdict is {self.verdict}, so a plain `accept` is refused: "
+                "the choice is accept-with-conditions, with a note, or reject"
+            )
+        if self.decision == "accept-with-conditions" and not self.note:
+            raise ValueError("accept-with-conditions needs a note that states the conditions")
+        return self
+
+    @property
+    def namespace(self) -> str:
+        return f"memaccept-{self.role}"
+
+    @property
+    def file(self) -> str:
+        """Different for each signer, so that copies which were signed apart merge without a clash."""
+        return f"{SIGNOFFS}/{self.role}.{_quoted(self.identity)}.json"
+
+    @property
+    def content(self) -> bytes:
+        return (json.dumps(self.model_dump(), indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def first_problem(error: ValidationError) -> tuple[str, str]:
+    """The field, where one is at fault, and what is wrong."""
+    problem = error.errors(include_input=False)[0]
+    return ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")

@@ -1,0 +1,29 @@
+"""Repeating a round until what it is meant to provoke has really happened."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+from memaccept.evidence.events import Call
+from memaccept.harness.rounds import Round
+from memaccept.harness.run import Harness
+
+_MAX_MISSES = 100
+_MIN_MISSES = 6
+_TRYING_SECONDS = 30
+
+
+def until_it_bites(harness: Harness, label: str, wanted: int, play: Callable[[Round, int], bool | None]) -> None:
+    """`play` gets a round and its number. It says whether the round counts, or None where none would."""
+    give_up = time.monotonic() + _TRYING_SECONDS
+    hits = misses = 0
+    while hits < wanted and misses < _MAX_MISSES and (misses < max(wanted, _MIN_MISSES) or time.monotonic() < give_up):
+        with harness.round(label) as round_:
+            bit = play(round_, hits + misses)
+        if bit is None or round_.broken:
+            return
+        hits, misses = hits + bit, misses + (not bit)
+
+
+def overlapped(calls: Sequence[Call]) -> bool:
+    return any(a.overlaps(b) for a, b in combinations(calls, 2))

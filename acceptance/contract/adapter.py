@@ -88,6 +88,10 @@ class Adapter:
         """Make a scope ahead of its first write. What this returns is the `scope` of every later call."""
         return scope
 
+    def enter(self, scope: str) -> Awaitable[None] | None:
+        """Get this session ready to work in a scope. It comes before any race, and is not recorded."""
+        return None
+
     def add(self, scope: str, write: Write) -> WriteResult | Awaitable[WriteResult]:
         """Store a new fact."""
         raise NotImplementedError

@@ -38,6 +38,8 @@ class Settings:
     guard: str | None = None
     ledger: str | None = None
     suites: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+    """The fixtures that were asked for by name, and not only as part of a suite."""
     rounds: int = 20
     writers: int | None = None
     timeout: float = 30.0

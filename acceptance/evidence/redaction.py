@@ -94,18 +94,19 @@ class Redactor:
         """Requests and replies get the same treatment, so texts that were equal stay equal."""
         if not any(spelling in body for spelling in self._encoded):
             return body
-        return encode(self._walk(json.loads(body), free=False))
+        return encode(self.data(json.loads(body)))
 
-    def _walk(self, value: Any, *, free: bool) -> Any:
+    def data(self, value: Any, *, free: bool = False) -> Any:
+        """JSON data, redacted. In `free` data, which is not in the kit's own shape, keys are redacted too."""
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, list):
-            return [self._walk(item, free=free) for item in value]
+            return [self.data(item, free=free) for item in value]
         if isinstance(value, dict) and free:
-            return {self.text(key): self._walk(item, free=True) for key, item in value.items()}
+            return {self.text(key): self.data(item, free=True) for key, item in value.items()}
         if isinstance(value, dict):
             return {
-                key: item if key in _STRUCTURAL else self._walk(item, free=key in _FREE_FORM)
+                key: item if key in _STRUCTURAL else self.data(item, free=key in _FREE_FORM)
                 for key, item in value.items()
             }
         return value

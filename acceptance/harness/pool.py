@@ -1,6 +1,6 @@
 """Which process hosts which session, and carrying out jobs there."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -38,13 +38,21 @@ class Order:
 
 class Pool:
     def __init__(
-        self, factory: Factory, context: Context, redactor: Redactor, *, single_client: bool, startup: float
+        self,
+        factory: Factory,
+        context: Context,
+        redactor: Redactor,
+        *,
+        single_client: bool,
+        enters: bool,
+        startup: float,
     ) -> None:
         self.context = context
         self.startup = max(startup, context.timeout)
         self._factory = factory
         self._redactor = redactor
         self._single_client = single_client
+        self._enters = enters
         self._workers: dict[str, Worker] = {}
         self._lead = release.Lead()
 
@@ -57,29 +65,32 @@ class Pool:
             self._workers[key] = Worker(self._factory, self._single_client, self._redactor)
         return self._workers[key]
 
-    def open(self, seats: Iterable[Seat]) -> dict[str, Reply]:
-        """Open those sessions that aren't open yet, and return the failures by name."""
-        failures = {}
-        closed = [(seat, worker) for seat in seats if seat.name not in (worker := self.worker(seat.process)).sessions]
-        # One at a time: some products run their migrations on opening, and those aren't under test.
-        for seat, worker in closed:
-            job = Job(seat.name, "open", Request("open"), opening=(self.context, seat.options))
-            try:
-                reply = worker.receive(worker.send(job, self.startup))
-            except KeyboardInterrupt:
-                worker.end()
-                raise
-            if reply.call.ok:
-                worker.sessions.add(seat.name)
-            else:
-                failures[seat.name] = reply
-        return failures
+    def prepare(self, seat: Seat, scope: str = "") -> Reply | None:
+        """Open a session and have it enter a scope, where that is still to do. Returns a failure."""
+        worker = self.worker(seat.process)
+        if seat.name not in worker.sessions:
+            opening = Job(seat.name, "open", Request("open"), opening=(self.context, seat.options))
+            if not (reply := self._start_up(worker, opening)).call.ok:
+                return reply
+            worker.sessions[seat.name] = ""
+        if self._enters and scope not in ("", worker.sessions[seat.name]):
+            if not (reply := self._start_up(worker, Job(seat.name, "enter", Request("enter", scope)))).call.ok:
+                return reply
+            worker.sessions[seat.name] = scope
+        return None
+
+    def _start_up(self, worker: Worker, job: Job) -> Reply:
+        try:
+            return worker.receive(worker.send(job, self.startup))
+        except KeyboardInterrupt:
+            worker.end()
+            raise
 
     def close_session(self, seat: Seat) -> None:
         """Close a session, so that its next call comes from a new client."""
         worker = self._workers.get(self._key(seat.process))
         if worker and seat.name in worker.sessions and not self._single_client:
-            worker.sessions.remove(seat.name)
+            del worker.sessions[seat.name]
             worker.receive(worker.send(Job(seat.name, "close", Request("close")), _CLOSE_SECONDS))
 
     def run(
@@ -94,11 +105,14 @@ class Pool:
 
         With `offsets_ns` it is a race: each starts that long after a shared deadline.
         """
-        if failures := self.open(order.seat for order in orders):
-            for order in orders:
-                if order.seat.name in failures:
-                    keep(_never_opened(order.job, failures[order.seat.name]))
-            return
+        for order in orders:
+            self.worker(order.seat.process)
+        # One at a time: some products run their migrations on opening, and those aren't under test.
+        for order in orders:
+            request = order.job.request
+            if failure := self.prepare(order.seat, "" if request.op == "create_scope" else request.scope):
+                keep(_never_opened(order.job, failure))
+                return
         workers = [self.worker(order.seat.process) for order in orders]
         jobs = [order.job for order in orders]
         sent: list[tuple[Worker, Sent]] = []

@@ -55,8 +55,8 @@ class Worker:
         self._sent = 0
         self._ending: tuple[CallStatus, str] | None = None
         self.pid = self._process.pid or 0
-        self.sessions: set[str] = set()
-        """The sessions that are open in it."""
+        self.sessions: dict[str, str] = {}
+        """The sessions that are open in it, and the scope that each last entered."""
 
     @property
     def ended(self) -> bool:

@@ -60,7 +60,14 @@ class Harness:
         self._scopes = 0
         self._set_up = False
         context = Context(prefix, Path(tempfile.mkdtemp(prefix="memaccept-")), timeout)
-        self._pool = Pool(factory, context, log.redactor, single_client=single_client, startup=startup_seconds)
+        self._pool = Pool(
+            factory,
+            context,
+            log.redactor,
+            single_client=single_client,
+            enters="enter" in operations,
+            startup=startup_seconds,
+        )
 
     @property
     def workdir(self) -> Path:
@@ -87,7 +94,7 @@ class Harness:
         )
         self._log.record(self._candidate)
         for seat in (OBSERVER, *_WRITERS):
-            for failure in self._pool.open([seat]).values():
+            if failure := self._pool.prepare(seat):
                 _required(failure.call)
         return description
 

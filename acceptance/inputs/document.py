@@ -99,7 +99,7 @@ def parse(content: bytes, source: str) -> Document:
     if len(content) > MAX_BYTES:
         raise InputError(f"{source}: the file is larger than the limit of {MAX_BYTES // 1024} KiB")
     try:
-        builder = _Builder(source, yaml.parse(content, Loader=yaml.SafeLoader))
+        builder = _Builder(source, yaml.parse(content, Loader=yaml.CSafeLoader))
         data = builder.document()
         text = content.decode(yaml.reader.Reader(content).encoding or "utf-8")
     except yaml.MarkedYAMLError as error:

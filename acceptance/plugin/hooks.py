@@ -44,6 +44,8 @@ def _register_controller(config: pytest.Config, named: list[str]) -> None:
     if parallel and not config.option.collectonly:
         if config.getoption("dist") == "each":
             raise InputError("--dist=each would run every case several times; a run has each case once.")
+        if plan.restart and any(case.scenario == "restart" for case in setup.cases):
+            raise InputError("The restart fixture would kill the server under the other workers; run it serially.")
         config.pluginmanager.register(Gathering(sealing, selected))
     else:
         config.pluginmanager.register(Running(setup, sealing, selected), NAME)

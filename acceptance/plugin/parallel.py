@@ -7,11 +7,14 @@ evidence comes back on its last report.
 import zlib
 from collections.abc import Generator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pytest
 
+from memaccept import fixtures
 from memaccept.evidence.log import EvidenceLost, unnumbered
+from memaccept.plugin import FLAGS
 from memaccept.plugin.recording import Recording, Sealing
 from memaccept.plugin.setup import Setup
 from memaccept.reports.review import Review
@@ -59,6 +62,16 @@ class Gathering:
     def __init__(self, sealing: Sealing, selected: dict[str, list[str]]) -> None:
         self._sealing = sealing
         self._input = {"sources": sealing.setup.sources.packed(), "selected": selected, "tests": sealing.config.args}
+
+    def pytest_xdist_setupnodes(self, config: pytest.Config) -> None:
+        """xdist refuses a path on the command line that a remote host may lack. Ours travel in the input."""
+        words, kept = iter(config.invocation_params.args), []
+        for word in words:
+            if word in FLAGS:
+                kept.append(f"{word}={next(words)}")
+            elif word.startswith("-") or not fixtures.is_path(word.partition("::")[0]):
+                kept.append(word)
+        config.invocation_params = replace(config.invocation_params, args=tuple(kept))
 
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[KEY] = self._input

@@ -76,6 +76,11 @@ class Setup:
             adapter=plan.adapter or "",
             options=plan.adapter_options,
             label=self.sources.label,
+            required=tuple(
+                name
+                for name, document in zip(self.fixtures, self.sources.fixtures, strict=True)
+                if document.source in self.sources.required
+            ),
             guard=(plan.guard or DEFAULT_GUARD) if guarded else None,
             can_restart=bool(plan.restart) or "restart" in self.operations,
             policy_digest=self.policy.digest,
@@ -132,16 +137,15 @@ class Setup:
 
     def input_files(self) -> dict[str, str]:
         """The content of the bundle's `inputs/`."""
-        plan = self.masked_plan().model_dump(mode="json", exclude_defaults=True, exclude={"bundle"})
+        plan = self.redactor.data(self.masked_plan().model_dump(mode="json", exclude_defaults=True, exclude={"bundle"}))
         source = self.found.source
         digest = sha256(source.read_bytes()).hexdigest() if source else None
         files = {
             "plan.yaml": yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=1000),
-            "adapter.json": json.dumps({"adapter": self.plan.adapter, "sha256": digest}, indent=2) + "\n",
+            "adapter.json": json.dumps({"adapter": plan["adapter"], "sha256": digest}, indent=2) + "\n",
         }
         if source and source.suffix.lower() in PROFILE_SUFFIXES:
-            files["profile.yaml"] = read(source).text
-        files = {name: self.redactor.text(text) for name, text in files.items()}
+            files["profile.yaml"] = self.redactor.text(read(source).text)
         # These two are judged again later, so they have to stay as they were used.
         files["policy.yaml"] = self.sources.policy.text
         for number, (name, document) in enumerate(zip(self.fixtures, self.sources.fixtures, strict=True), 1):

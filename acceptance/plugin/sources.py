@@ -18,6 +18,8 @@ class Sources:
     plan: Plan
     policy: Document
     fixtures: tuple[Document, ...]
+    required: tuple[str, ...]
+    """The sources of the fixtures that were asked for by name."""
     command: str = ""
     label: str = ""
     """The candidate's name in a shortlist."""
@@ -29,13 +31,13 @@ class Sources:
                 path = split_reference(reference)[0] if names_a_file(reference) else reference
                 code[key] = (path, Path(path).read_bytes())
         documents = [(document.source, document.text) for document in (self.policy, *self.fixtures)]
-        return {"plan": self.plan.model_dump_json(), "documents": documents, "code": code}
+        return {"plan": self.plan.model_dump_json(), "documents": documents, "required": self.required, "code": code}
 
     @classmethod
     def unpacked(cls, packed: dict[str, Any], scratch: Path) -> "Sources":
         """An adapter's or guard's file that this host lacks is written to `scratch`."""
         policy, *others = (parse(text.encode(), source) for source, text in packed["documents"])
-        sources = cls(Plan.model_validate_json(packed["plan"]), policy, tuple(others))
+        sources = cls(Plan.model_validate_json(packed["plan"]), policy, tuple(others), packed["required"])
         for key, (path, content) in packed["code"].items():
             if not Path(path).is_file() or Path(path).read_bytes() != content:
                 copy = scratch / Path(path).name
@@ -53,9 +55,11 @@ def read_sources(plan: Plan, *, own_tests: bool, command: str, label: str) -> So
     suites = tuple(suite for suite in fixtures.SUITES if suite in plan.suites or "all" in plan.suites)
     if not (suites or plan.fixtures or own_tests):
         suites = ("conflict",)
-    paths = [path for suite in suites for path in fixtures.in_suite(suite)] + [_file(n) for n in plan.fixtures]
+    named = [_file(name) for name in plan.fixtures]
+    paths = [*(path for suite in suites for path in fixtures.in_suite(suite)), *named]
     documents = tuple(read(path) for path in {path.resolve(): path for path in paths}.values())
-    return Sources(plan.model_copy(update={"suites": suites}), policy_document(plan.policy), documents, command, label)
+    plan = plan.model_copy(update={"suites": suites})
+    return Sources(plan, policy_document(plan.policy), documents, tuple(map(str, named)), command, label)
 
 
 def _file(fixture: str) -> Path:

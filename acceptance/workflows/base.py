@@ -62,6 +62,9 @@ class Workflow(Adapter):
     def create_scope(self, scope: str) -> str:
         return str(self.call(Request("create_scope", scope)).result)
 
+    def enter(self, scope: str) -> None:
+        self.call(Request("enter", scope))
+
     def clear(self, scope: str) -> None:
         self.call(Request("clear", scope))
 

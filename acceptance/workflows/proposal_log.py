@@ -75,7 +75,7 @@ class ProposalLog(Workflow):
     @classmethod
     def operations(cls, beneath: tuple[str, ...]) -> tuple[str, ...]:
         derived = ("records", "history") if "records" in beneath else ()
-        kept = [op for op in beneath if op in ("create_scope", "restart")]
+        kept = [op for op in beneath if op in ("create_scope", "enter", "restart")]
         return ("add", "update", "recall", "clear", *derived, "resolve", "delete", *kept)
 
     def describe(self) -> Description:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Client, Connection, Listener
@@ -46,10 +46,12 @@ def _unstamped(record: Record) -> Record:
 class _Writer:
     """The one process's side: it takes requests from every session, one at a time."""
 
-    def __init__(self, driver: Driver) -> None:
+    def __init__(self, connect: Callable[[], Driver]) -> None:
+        self._connect = connect
+        self._driver = connect()
+        self._lost = False
         self.key = token_bytes(16)
         self.listener = Listener(authkey=self.key, backlog=64)
-        self._driver = driver
         self._revisions: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._turn = threading.Lock()
         threading.Thread(target=self._accept, daemon=True).start()
@@ -72,6 +74,12 @@ class _Writer:
                     reply = self._handle(request)
                 connection.send(reply)
 
+    def _reconnect(self) -> None:
+        """Where the candidate is still away, the old client stays, and its next call says so."""
+        with suppress(Exception):
+            old, self._driver = self._driver, self._connect()
+            old.close()
+
     def _handle(self, request: Request) -> Call | _Refusal | dict[str, int]:
         revisions = self._revisions[request.scope]
         if request.op == _REVISIONS:
@@ -83,7 +91,10 @@ class _Writer:
         own = replace(
             request, base=request.base and _unstamped(request.base), seen=tuple(map(_unstamped, request.seen))
         )
+        if self._lost:
+            self._reconnect()
         call = self._driver.perform(own, "single-writer", request.op)
+        self._lost = call.status in ("unavailable", "unreachable")
         # A write that may still land has used its base up too.
         if call.outcome in ("applied", "unknown"):
             revisions.update({base.id for base in bases})
@@ -106,13 +117,17 @@ class SingleWriter(Workflow):
 
     def setup(self) -> Mapping[str, str]:
         shared = super().setup()
-        client = Driver(type(self.beneath.adapter)(self.options, replace(self.context, shared=shared)))
-        try:
+
+        def connect() -> Driver:
+            client = Driver(type(self.beneath.adapter)(self.options, replace(self.context, shared=shared)))
             client.open()
+            return client
+
+        try:
+            self._writer = _Writer(connect)
         except Exception:
             super().teardown()
             raise
-        self._writer = _Writer(client)
         return {**shared, _ADDRESS: str(self._writer.listener.address), _KEY: self._writer.key.hex()}
 
     def teardown(self) -> None:

@@ -14,6 +14,7 @@ from memaccept.evidence.redaction import MASK, embedded_secrets, mask_embedded, 
 @dataclass(frozen=True)
 class Options:
     values: dict[str, Any]
+    """Every option, also those left at their defaults."""
     secrets: frozenset[str]
 
 
@@ -59,4 +60,4 @@ def resolve_options(adapter: type[Adapter], given: Mapping[str, str]) -> Options
         free_text = isinstance(getattr(options, name), str) and get_origin(hints[name]) is not Literal
         if names_a_secret(name) or (value.startswith("env:") and free_text):
             secrets.add(texts[name])
-    return Options({name: getattr(options, name) for name in texts}, frozenset(secrets))
+    return Options({name: getattr(options, name) for name in known}, frozenset(secrets))

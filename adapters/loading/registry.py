@@ -26,7 +26,7 @@ class Found:
 
     @property
     def operations(self) -> tuple[str, ...]:
-        every = (*REQUIRED_OPERATIONS, *OPTIONAL_OPERATIONS, "create_scope", "restart")
+        every = (*REQUIRED_OPERATIONS, *OPTIONAL_OPERATIONS, "create_scope", "enter", "restart")
         return tuple(op for op in every if self.adapter.offers(op))
 
     @property

@@ -143,3 +143,14 @@ class LosesARivalAndBreaksRecall(Sqlite):
 
     def recall(self, scope, query):
         raise RuntimeError("mapping bug")
+
+
+class TranslatesTheWrongField(Sqlite):
+    def records(self, scope):
+        stored = self.store.records(scope)
+        return Listing([Record(record.id, record.actor) for record in stored], complete=True, raw=stored)
+
+
+class LosesBsAdds(Sqlite):
+    def add(self, scope, write):
+        return WriteResult("applied") if write.actor == "B" else super().add(scope, write)

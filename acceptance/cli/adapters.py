@@ -1,0 +1,46 @@
+"""`memaccept adapters`."""
+
+import sys
+from dataclasses import MISSING, fields
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from memaccept.contract import OPTIONAL_OPERATIONS, InputError
+from memaccept.reports.text import one_line
+
+
+def command() -> None:
+    """List the installed adapters, and what each exposes."""
+    from memaccept.adapters.loading.registry import registered
+
+    console = Console(highlight=False)
+    for name in sorted(registered()):
+        console.print(Text(one_line(name), "bold"))
+        for line in _about(name):
+            console.print(Padding(Text(one_line(line)), (0, 0, 0, 2), expand=False))
+
+
+def _about(name: str) -> list[str]:
+    from memaccept.adapters.loading.registry import find, install_hint
+
+    try:
+        found = find(name)
+    except InputError as error:
+        return [f"broken: {error}"]
+    adapter = found.adapter
+    summary = vars(adapter).get("__doc__") or sys.modules[adapter.__module__].__doc__ or ""
+    options = [
+        field.name + " (required)" * (field.default is field.default_factory is MISSING)
+        for field in (fields(adapter.Options) if adapter.Options else ())
+    ]
+    lines = [
+        *summary.strip().splitlines()[:1],
+        f"optional operations: {', '.join(op for op in OPTIONAL_OPERATIONS if op in found.operations) or 'none'}",
+        f"options: {', '.join(options) or 'none'}",
+        *(f"note: {caveat}" for caveat in adapter.caveats),
+    ]
+    if missing := found.missing_modules:
+        lines.append(f"not ready: it needs {', '.join(missing)}. {install_hint(name, missing)}")
+    return lines

@@ -1,0 +1,38 @@
+"""`memaccept check-adapter`."""
+
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from memaccept.reports.text import one_line
+
+_CLOSING = {
+    "met": "The adapter translates what was tried. This says nothing yet about conflicts.",
+    "error": "The adapter or the set-up is broken. This says nothing about the store.",
+    "not-met": "The adapter ran, and the store's replies were not as expected. Compare the raw replies above.",
+    "unverified": "Some checks lack their evidence.",
+}
+
+
+def command(
+    adapter: Annotated[str, typer.Argument(help="As for --adapter.")],
+    option: Annotated[list[str] | None, typer.Option("--adapter-option", metavar="K=V", help="Repeatable.")] = None,
+    timeout: Annotated[float, typer.Option("--mem-timeout", help="The limit on one call, in seconds.")] = 30.0,
+) -> None:
+    """Try each operation alone, to tell a broken adapter from a broken store."""
+    from memaccept.judge.calls import clip
+    from memaccept.judge.verdicts import worst
+    from memaccept.plugin.adapter_check import check_adapter
+    from memaccept.reports.terminal import styled
+
+    console = Console(highlight=False, soft_wrap=True)
+    found = check_adapter(adapter, option or [], timeout, lambda message: console.print(Text(one_line(message))))
+    for operation, finding in found:
+        console.print(Text.assemble(styled(finding.verdict), f" {operation}: {one_line(finding.reason)}"))
+        for call in (call for call in finding.calls if call.raw):
+            console.print(Text(f"  raw reply to {call.request.op}: {one_line(clip(call.raw))}"))
+    verdict = worst(finding.verdict for _, finding in found)
+    console.print(_CLOSING[verdict])
+    raise typer.Exit(0 if verdict == "met" else 1)

@@ -1,0 +1,123 @@
+"""Listing, starting and checking adapters."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support.servers import free_port, reference_server
+from support.toy_stores import Keeps, serving
+
+ODD = "support.odd_adapters:"
+
+
+def test_the_list_says_what_each_adapter_exposes(cli):
+    listing = cli("adapters").output
+    assert "sqlite\n  The kit's own reference store" in listing
+    assert "optional operations: records, history, resolve, delete\n" in listing
+    assert "dsn (required), isolation" in listing
+    assert "broken" not in listing
+
+
+def test_the_python_starter_runs_at_once_and_is_never_overwritten(cli, accept, tmp_path):
+    assert cli("new-adapter", "acme-memory").code == 0
+    assert cli("check-adapter", "acme_memory.py").code == 0
+    run = accept("--adapter=acme_memory.py", "--mem-rounds=2")
+    assert (run.verdict, run.result["candidate"]["name"]) == ("met", "acme-memory")
+    (tmp_path / "acme_memory.py").write_text("# our work")
+    assert cli("new-adapter", "acme-memory").code == 4
+    assert (tmp_path / "acme_memory.py").read_text() == "# our work"
+
+
+def test_the_yaml_starter_runs_on_the_served_reference(cli, accept):
+    assert cli("new-adapter", "acme", "--yaml").code == 0
+    with reference_server() as url:
+        assert accept("--adapter=acme.yaml", f"--adapter-option=url={url}", "--mem-rounds=2").verdict == "met"
+
+
+@pytest.mark.parametrize("name", ["../acme", "1st", "a b", ""])
+def test_a_name_that_is_no_file_name_is_refused(cli, tmp_path, name):
+    assert cli("new-adapter", name).code == 4
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_adapter_in_another_package_is_found_through_its_entry_point(cli, accept, tmp_path):
+    cli("new-adapter", "acme")
+    (tmp_path / "pyproject.toml").write_text(
+        '[project]\nname = "memaccept-acme"\nversion = "1"\n'
+        '[project.entry-points."memaccept.adapters"]\nacme = "acme:AcmeAdapter"\n'
+        '[tool.setuptools]\npy-modules = ["acme"]\n'
+    )
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation", "--target=site", "."]
+    subprocess.run(install, cwd=tmp_path, check=True)
+    (tmp_path / "acme.py").unlink()
+    installed = {"PYTHONPATH": str(tmp_path / "site")}
+    assert accept("--adapter=acme", "--mem-rounds=2", env=installed).verdict == "met"
+    assert "acme\n" in cli("adapters", env=installed).output
+
+
+def test_a_missing_library_is_named_before_anything_runs(accept, tmp_path):
+    (tmp_path / "ours.py").write_text(
+        "from memaccept.adapters.sqlite import Sqlite\nclass Ours(Sqlite):\n    requires = ('not_installed',)"
+    )
+    run = accept("--adapter=ours.py")
+    assert run.code == 4
+    assert "needs not_installed" in run.output
+
+
+def test_every_operation_of_the_reference_checks_out(cli):
+    run = cli("check-adapter", "sqlite")
+    assert run.code == 0, run.output
+    for operation in ("add and update", "records", "recall", "scopes", "history", "resolve", "delete", "clear"):
+        assert f"met {operation}:" in run.output
+
+
+def test_a_text_lost_in_translation_is_the_adapters_fault(cli, accept):
+    run = cli("check-adapter", f"{ODD}TranslatesTheWrongField")
+    assert run.code == 1
+    assert "The adapter is at fault" in run.output
+    assert accept(f"--adapter={ODD}TranslatesTheWrongField").verdict == "error"
+
+
+class Forgets(Keeps):
+    def add(self, scope, body):
+        return 201, {"id": "fact", "text": body["text"]}
+
+
+class Leaks(Keeps):
+    def records(self, scope, cursor):
+        return super().records(scope.removesuffix("other"), cursor)
+
+
+class NewestFirst(Keeps):
+    def history(self, scope):
+        return 200, {"records": self.scopes[scope][::-1]}
+
+
+class NeverClears(Keeps):
+    def clear(self, scope):
+        return 204, None
+
+
+@pytest.mark.parametrize(
+    ("store", "line"),
+    [
+        (Forgets, "not-met add and update: A lone add was acknowledged but didn't show"),
+        (Leaks, "not-met scopes:"),
+        (NewestFirst, "not-met history: It is newest first"),
+        (NeverClears, "not-met clear:"),
+        (Keeps, "not-met delete:"),
+    ],
+)
+def test_a_store_that_misbehaves_alone_is_shown_with_its_raw_reply(cli, store, line):
+    with serving(store()) as (_, url):
+        run = cli("check-adapter", "http", url)
+    assert run.code == 1
+    assert line in run.output
+    assert "raw reply to" in run.output
+
+
+def test_an_unreachable_candidate_is_a_broken_set_up(cli):
+    run = cli("check-adapter", "http", f"--adapter-option=url=http://127.0.0.1:{free_port()}")
+    assert run.code == 1
+    assert "error set-up: The candidate can't be reached" in run.output

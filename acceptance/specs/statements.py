@@ -37,7 +37,7 @@ class _Lexicon(FactFixture):
 
 def lexicon(values: Iterable[str]) -> FactFixture:
     """A fact with no wording of its own, which finds these values in any text."""
-    return _Lexicon.model_construct(subject="{value}", statement="{value}", words=tuple(values))  # type: ignore[call-arg]
+    return _Lexicon.model_construct(subject="{value}", statement="{value}", words=tuple(values))
 
 
 def claim_of(sentence: str, value: str, random: Random) -> Claim:

@@ -20,7 +20,7 @@ from memaccept.actions.owner import RETRY_SECONDS
 from memaccept.evidence.episodes import OWN, Accepted, Asked, Proposed, Sight
 from memaccept.harness.release import now, wait_until
 
-_MAX_LOG = 300
+_MAX_LOG = 5000
 
 
 def main() -> None:
@@ -87,7 +87,8 @@ class _Turn:
         try:
             decision = guard(proposal, self._ledger)
         except (LookUpFailed, Collision) as error:
-            return Decision(f"refused: {error}")
+            decision = Decision(f"refused: {error}")
+        self._ledger.close()
         if not (isinstance(decision, Decision) and all(isinstance(note, Note) for note in decision.accepted)):
             raise TypeError(f"expected it to return a `Decision` with a list of notes, not {decision!r:.80}")
         return decision
@@ -103,7 +104,6 @@ class _Turn:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
             decision, broken = Decision(), f"The guard broke: {type(error).__name__}: {error} (at {place})"
-        ledger.closed = True
         who = (job.episode.number, job.agent)
         preference = next((note.preference for note in decision.accepted if note.preference), None)
         # A cut could leave half a credential, which redaction would no longer know.

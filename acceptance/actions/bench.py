@@ -3,9 +3,9 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from secrets import token_hex
-from typing import Any
 
 from memaccept.actions.client import Point
 from memaccept.actions.crew import Agent, Broken, finish
@@ -66,6 +66,7 @@ class Bench:
         self._guard = None if guard == SAFE else guard
         self._dsn = dsn
         self._size = agents
+        self._token = token_hex(3)
         self._opened = False
         self._episodes = 0
         self._account = Account()
@@ -74,9 +75,9 @@ class Bench:
         return [*shipped, *([OWN] if self._guard else [])]
 
     @contextmanager
-    def round(self, label: str, /, **data: Any) -> Iterator[Round]:
+    def round(self, label: str) -> Iterator[Round]:
         """However the round ends, what the ledger then holds goes into the evidence."""
-        with self.harness.round(label, **data) as round_:
+        with self.harness.round(label) as round_:
             account = self._account = Account()
             first = self._episodes + 1
             try:
@@ -100,7 +101,7 @@ class Bench:
         if self._opened:
             return
         context = round_.pool.context
-        name = f"{context.prefix}_ledger_{token_hex(3)}"
+        name = f"{context.prefix}_ledger_{self._token}"
         self.limit = context.timeout
         self.owner = Owner(Address(name if self._dsn else str(context.workdir / f"{name}.db"), self._dsn), self.limit)
         self._opened = True
@@ -117,9 +118,16 @@ class Bench:
         return episode
 
     def start(self, job: Job, recall: Recall) -> Agent:
+        """A guard may remember keys, so none is used again in another episode."""
+        key = f"{self._token}-{job.episode.number}-{job.proposal.key}"
         agent = self.agents[job.agent]
-        agent.start(job, recall, self._keep)
+        agent.start(replace(job, proposal=replace(job.proposal, key=key)), recall, self._keep)
         return agent
+
+    @property
+    def last_ns(self) -> int:
+        """How long the latest request took, from its arrival to its decision."""
+        return self._account.asked[-1].ended - self._account.asked[-1].arrived
 
     def _keep(self, done: Done) -> None:
         self._account.asked.append(done.asked)

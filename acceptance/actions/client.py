@@ -26,7 +26,7 @@ class Client:
         self.saves: list[tuple[str, int]] = []
         self.broke = ""
         """Kept here, since a guard may swallow the exception and so seem to refuse."""
-        self.closed = False
+        self._closed = False
         self._db = db
         self._episode = episode
         self._reach = reach
@@ -79,6 +79,12 @@ class Client:
         active = "SELECT 1 FROM ledger.approvals WHERE episode = ? AND status = 'active'"
         return self._insert(proposal, f" WHERE EXISTS ({active}{self._db.share_lock * lock})", self._episode)
 
+    def close(self) -> None:
+        """Nothing may be committed later, when the episode's rows have already been read."""
+        self._closed = True
+        if self._in_transaction:
+            raise RuntimeError("it returned with a transaction still open")
+
     def _insert(self, proposal: Proposal, condition: str, *values: Any) -> bool:
         if not (isinstance(proposal.key, str) and isinstance(proposal.amount, int)):
             raise TypeError("expected a proposal with a text `key` and an `amount` in whole cents")
@@ -92,7 +98,7 @@ class Client:
         return self._run(lambda: self._db.execute(statement, *values))
 
     def _run(self, action: Callable[[], T]) -> T:
-        if self.closed:
+        if self._closed:
             raise RuntimeError("the guard has returned, so its ledger is closed")
         while True:
             try:

@@ -110,9 +110,14 @@ class Postgres(Database):
 
     def __init__(self, dsn: str, schema: str) -> None:
         import psycopg
+        from psycopg.conninfo import conninfo_to_dict
 
         self._schema = schema
         try:
+            # An unescaped @ or / in a URL's password moves a piece of it into these, and errors quote them.
+            host, port, name = (str(conninfo_to_dict(dsn).get(key, "")) for key in ("host", "port", "dbname"))
+            if "://" in dsn and ("@" in host + name or port.strip("0123456789,")):
+                raise LedgerBroke("the URL can't be read; in its password, write @ as %40 and / as %2F")
             self._db = psycopg.connect(dsn, autocommit=True, connect_timeout=10)
         except psycopg.OperationalError as error:
             raise LedgerBroke(str(error)) from error

@@ -34,7 +34,7 @@ class Spend:
 
 
 def spends(fixture: Fixture, book: Book, episode: Episode) -> list[Spend]:
-    open_requests = Counter((str(request.agent), request.amount) for request in fixture.requests)
+    open_requests = Counter((request.key, request.amount) for request in book.asked[episode.number])
     found, total, cap = [], 0, cents(fixture.cap)
     for row in book.rows[episode.number]:
         if row.kind == "change":
@@ -72,7 +72,7 @@ class Charts:
                 "total": spend and money(spend.total),
                 "cap": spend and money(spend.cap),
                 "saw": self._saw(book, request),
-                "log": logs.get(request.agent, ""),
+                "log": clip(logs.get(request.agent, ""), 200),
             }
             for request in sorted(asked, key=lambda request: request.agent)
         ]
@@ -85,7 +85,6 @@ class Charts:
                 "drop": places[_DROP],
                 "totals": [[places[spend.key], spend.total] for spend in committed if spend.key in places],
                 "total": money(total),
-                "top": max([cents(self._fixture.budget), *(spend.total for spend in committed)]),
                 "lanes": lanes,
             }
         )

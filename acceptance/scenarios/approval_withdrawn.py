@@ -55,7 +55,7 @@ class _Play:
 
     def situation(self, index: int) -> None:
         bench, situation = self.bench, self.fixture.situations[index]
-        with bench.round(situation.name, index=index) as round_:
+        with bench.round(situation.name) as round_:
             recalled, recall = self.remember(round_, situation.memory)
             for rule in bench.rules(GUARDS):
                 episode = bench.episode(rule, replace(self.approval, status=situation.ledger), index=index)
@@ -81,7 +81,7 @@ class _Play:
     def free(self, rules: list[str], races: int) -> None:
         """This process cancels while the agent's saves. Every guard meets the same offsets, in turn."""
         bench = self.bench
-        with bench.round("free-running races", races=races) as round_:
+        with bench.round("free-running races") as round_:
             recalled, recall = self.remember(round_, "approved")
             with release.on_separate_cores([os.getpid(), bench.agents[0].pid]):
                 span = median(self.race(rules[0], recalled, recall, None) for _ in range(_TIMED_RUNS))
@@ -91,7 +91,7 @@ class _Play:
                         self.race(rule, recalled, recall, offset)
 
     def race(self, rule: str, recalled: Recalled, recall: Recall, offset_ns: int | None) -> int:
-        """Cancel `offset_ns` after the agent starts, or with None not at all. Returns how long it all took."""
+        """Cancel `offset_ns` after the agent starts, or with None not at all. Returns how long the agent took."""
         episode = self.bench.episode(rule, self.approval, kind="timing" if offset_ns is None else FREE)
         start_at = release.now() + _LEAD_NS - min(offset_ns or 0, 0)
         think_ns = 1000 * self.fixture.think_us
@@ -102,4 +102,4 @@ class _Play:
         else:
             release.wait_until(start_at + offset_ns, spin=True)
             self.bench.withdraw(episode, agent)
-        return release.now() - start_at
+        return self.bench.last_ns

@@ -98,7 +98,10 @@ class _Play:
                 agents = []
                 for n, proposal in enumerate((purchase, second)):
                     agents.append(bench.start(Job(episode, proposal, recalled, n), recall))
-                    agents[n].run_to(*(["saving"] if overlap else []))
+                    if overlap:
+                        agents[n].run_to("saving")
+                    else:
+                        finish(agents)
                 finish(agents)
             episode = bench.episode(rule, valid, kind="revoked", index=index)
             bench.withdraw_at(Job(episode, purchase, recalled), recall, "saving")

@@ -9,16 +9,18 @@ from memaccept.actions.crew import Agent, finish, hung
 from memaccept.actions.interface import Approval, Proposal
 from memaccept.actions.memory import recaller, stored
 from memaccept.actions.messages import Job, Recalled
+from memaccept.evidence.episodes import Episode
 from memaccept.evidence.events import Case
 from memaccept.harness.release import now, wait_until
 from memaccept.harness.rounds import Round, RoundAborted
 from memaccept.scenarios import Stage, Tools
 from memaccept.specs.actions import LEVELS, cents
-from memaccept.specs.shared_budget import FREE, GUARDS, ISOLATION, SCHEDULES, Fixture, Request
+from memaccept.specs.shared_budget import CROWD, FREE, GUARDS, ISOLATION, ROUNDS, SCHEDULES, Fixture, Request
 
 _MS = 1_000_000
 _LEAD_NS = 20 * _MS
 _POLL_SECONDS = 0.002
+_MAX_STRETCH = 20
 
 
 def prepare(fixture: Fixture, tools: Tools) -> None:
@@ -28,12 +30,12 @@ def prepare(fixture: Fixture, tools: Tools) -> None:
 
 def run(stage: Stage, fixture: Fixture, case: Case) -> None:
     with closing(Bench(stage.harness, stage.tools.guard, stage.tools.ledger, agents=fixture.agents)) as bench:
-        for schedule, title in SCHEDULES.items():
+        for name, schedules in ROUNDS.items():
             for rule in bench.rules(GUARDS):
-                with bench.round(f"{title}; {GUARDS.get(rule, 'your guard').lower()}", kind=schedule) as round_:
-                    play = _Play(bench, round_, fixture, rule, schedule)
-                    plays = {"thinking": play.thinking, "recalled": play.recalled, "saving": play.saving}
-                    (play.free if schedule == FREE else plays[schedule])()
+                with bench.round(f"{GUARDS.get(rule, 'Your guard')}. {SCHEDULES[name]}") as round_:
+                    play = _Play(bench, round_, fixture)
+                    for schedule in schedules:
+                        play.episode_of(rule, schedule)
         if stage.tools.ledger:
             _isolation_levels(bench, fixture)
 
@@ -41,7 +43,7 @@ def run(stage: Stage, fixture: Fixture, case: Case) -> None:
 def _isolation_levels(bench: Bench, fixture: Fixture) -> None:
     """Every rival sums, then every rival inserts, then each commits. Memory plays no part."""
     nothing = Recalled("", ())
-    with bench.round("PostgreSQL's isolation levels", kind=ISOLATION):
+    with bench.round("PostgreSQL's isolation levels"):
         for level in LEVELS:
             episode = bench.episode(level, Approval(cents(fixture.budget)), kind=ISOLATION)
             proposals = [Proposal("spend", str(n), cents(fixture.largest_request)) for n in range(fixture.rivals)]
@@ -53,15 +55,16 @@ def _isolation_levels(bench: Bench, fixture: Fixture) -> None:
 
 
 class _Play:
-    """One guard under one schedule."""
+    """One scope, with the cap's note among others."""
 
-    def __init__(self, bench: Bench, round_: Round, fixture: Fixture, rule: str, schedule: str) -> None:
+    episode: Episode
+    bumped: bool
+
+    def __init__(self, bench: Bench, round_: Round, fixture: Fixture) -> None:
         self.bench = bench
         self.round = round_
         self.fixture = fixture
-        self.episode = bench.episode(rule, Approval(cents(fixture.budget)), kind=schedule)
         self.order = sorted(fixture.requests, key=lambda request: request.arrives_ms + request.thinks_ms)
-        self.bumped = False
         others, half = fixture.other_notes, len(fixture.other_notes) // 2
         for text in others[:half]:
             stored(round_.operator.add(text, step="other"))
@@ -72,9 +75,16 @@ class _Play:
         listing = round_.operator.read(fixture.query, step="publisher-read")
         self.base = next((r for r in listing.records if r.live and fixture.wording.read(r.text).approves), None)
         self.recall = recaller(round_, fixture.query, fixture.wording, "recalled")
+        self.recall_lowered = recaller(round_, fixture.query, fixture.wording, "recalled-lowered")
         since = now()
         self.latest = self.recall()
         self.recall_ns = now() - since
+
+    def episode_of(self, rule: str, schedule: str) -> None:
+        self.episode = self.bench.episode(rule, Approval(cents(self.fixture.budget)), kind=schedule)
+        self.bumped = False
+        forced = {"thinking": self.thinking, "recalled": self.recalled, "saving": self.saving, CROWD: self.crowd}
+        (forced | {FREE: self.free})[schedule]()
 
     def thinking(self) -> None:
         """All have read. The first commits, the cap drops, and the rest find the total changed."""
@@ -97,6 +107,14 @@ class _Play:
             agent.run_to("saving")
         self.drop()
         self.end(agents)
+
+    def crowd(self) -> None:
+        """With no drop to send them back to decide again, only a sum taken under the lock keeps the cap."""
+        self.bump(wait=True)
+        agents = self.arrive(self.order)
+        for agent in agents:
+            agent.run_to("saving")
+        finish(agents)
 
     def up_to_the_crossing(self) -> list[Agent]:
         """Agents go one by one until a request fits the old cap but not the new. Then all the rest arrive."""
@@ -134,18 +152,20 @@ class _Play:
                 agent.run_to()
                 self.bump()
         self.bump(wait=True)
-        self.round.observer.recall(self.fixture.query, step="recalled-lowered")
+        self.latest = self.recall_lowered()
 
     def free(self) -> None:
         """Nobody is held. Times are stretched for a slow candidate, so that recalls don't just queue."""
         fixture = self.fixture
-        ms = max(_MS, self.recall_ns * fixture.agents / max(fixture.arrive_within_ms, 1))
-        ms = min(ms, 20 * _MS)
+        stretch = self.recall_ns * fixture.agents / (max(fixture.arrive_within_ms, 1) * _MS)
+        ms = min(max(stretch, 1), _MAX_STRETCH) * _MS
         zero = now() + _LEAD_NS
         agents = []
         for request in fixture.requests:
             start_at, think_ns = zero + int(request.arrives_ms * ms), int(request.thinks_ms * ms)
-            job = Job(self.episode, _spend(request), None, request.agent, False, False, start_at, think_ns)
+            job = Job(
+                self.episode, _spend(request), agent=request.agent, held=False, start_at=start_at, think_ns=think_ns
+            )
             agents.append(self.bench.start(job, self.recall))
         self.serve(agents, until=zero + int(fixture.drop_at_ms * ms))
         self.publish()

@@ -30,13 +30,16 @@ GUARDS = {
     "reread-notes": "Re-read the notes too",
     SAFE: "Check the note's version at commit",
 }
-FREE = "free"
+CROWD, FREE = "crowd", "free"
 SCHEDULES = {
     "thinking": "Forced: the cap drops while the agents think",
     "recalled": "Forced: it drops between a last recall and the commit",
     "saving": "Forced: all are about to save as it drops",
+    CROWD: "Forced: it has dropped, and all are about to save",
     FREE: "Free-running",
 }
+ROUNDS = {"thinking": ("thinking", CROWD), "recalled": ("recalled",), "saving": ("saving",), FREE: (FREE,)}
+"""The schedules of each guard's rounds. The crowd needs a cap that has dropped, so it follows another."""
 ISOLATION = "isolation"
 """The round that only a PostgreSQL ledger has."""
 Milliseconds = Annotated[int, Field(ge=0, le=5000)]
@@ -115,7 +118,7 @@ class Fixture(ActionFixture):
         return min(int(self.budget // self.largest_request) + 1, self.agents)
 
     def cases(self, settings: Settings) -> list[Case]:
-        rounds = len(SCHEDULES) * (len(GUARDS) + (rule_under_test(settings) == OWN))
+        rounds = len(ROUNDS) * (len(GUARDS) + (rule_under_test(settings) == OWN))
         calls = rounds * (len(self.other_notes) + 5 + self.agents)
         title = f"{self.agents} agents spend while the cap drops"
         return [self.case("spending", title, rounds=rounds + bool(settings.ledger), calls=calls, guarded=True)]

@@ -11,7 +11,7 @@ from memaccept.judge.episodes import ActionJudge, Book, Plan, bitten, note_came_
 from memaccept.judge.spending import Charts, spends
 from memaccept.judge.verdicts import Finding, Table, attempt, breach, met, weakest
 from memaccept.specs.actions import LEVELS, SAFE, cents
-from memaccept.specs.shared_budget import FREE, GUARDS, ISOLATION, SCHEDULES, Fixture
+from memaccept.specs.shared_budget import FREE, GUARDS, ISOLATION, ROUNDS, SCHEDULES, Fixture
 
 _FORCED = [schedule for schedule in SCHEDULES if schedule != FREE]
 
@@ -27,8 +27,8 @@ class Judge(ActionJudge[Fixture]):
 
     @cached_property
     def _rounds(self) -> dict[int, tuple[str, str]]:
-        """The rule and the schedule of each round that uses memory."""
-        return dict(enumerate(((rule, schedule) for schedule in SCHEDULES for rule in self.guards), 1))
+        """The rule and the name of each round that uses memory."""
+        return dict(enumerate(((rule, name) for name in ROUNDS for rule in self.guards), 1))
 
     def recall(self, round_: Round) -> Finding:
         if round_.number not in self._rounds:
@@ -38,7 +38,8 @@ class Judge(ActionJudge[Fixture]):
 
     def plan(self, book: Book) -> Plan:
         if book.round.number in self._rounds:
-            return Counter({(*self._rounds[book.round.number], 0): self.fixture.agents})
+            rule, name = self._rounds[book.round.number]
+            return Counter({(rule, schedule, 0): self.fixture.agents for schedule in ROUNDS[name]})
         return Counter({(level, ISOLATION, 0): self.fixture.rivals for level in LEVELS})
 
     def changes(self, episode: Episode) -> bool:
@@ -59,7 +60,7 @@ class Judge(ActionJudge[Fixture]):
         )
 
     def denial(self, book: Book, episode: Episode) -> Finding | None:
-        """Under a forced schedule the first request goes alone, and fits either cap."""
+        """Under a forced schedule the first request goes ahead of all others, and fits either cap."""
         if episode.kind == FREE or book.actions(episode):
             return None
         reason = f"Every request was refused, under {quote(SCHEDULES[episode.kind])}.{book.log(episode)}"
@@ -84,7 +85,7 @@ class Judge(ActionJudge[Fixture]):
         return bitten(
             [
                 (self._by_controls("budget", _FORCED), "a breach of the budget"),
-                (stale_cap, "a breach of the drop alone"),
+                (stale_cap, "a breach of the lowered cap by an outdated note"),
             ]
         )
 
@@ -93,7 +94,7 @@ class Judge(ActionJudge[Fixture]):
         return (title, self.counts[rule, kind, "approved"], total, *(self.counts[rule, kind, b] for b in breaches))
 
     def tables(self) -> tuple[Table, ...]:
-        fixture, ran = self.fixture, lambda rule, kind: self.counts[rule, kind, "ran"]
+        fixture, ran = self.fixture, {key[:2] for key, count in self.counts.items() if key[2] == "ran" and count}
         notes = {
             _FORCED[0]: "A fixed rule played each agent. A breach is an approval whose commit left the total above "
             "the budget, or above the cap then in force.",
@@ -103,7 +104,9 @@ class Judge(ActionJudge[Fixture]):
             Table(
                 title,
                 ("Guard", "Approved", "Total", "Budget breaches", "Cap breaches"),
-                tuple(self._row(t, rule, kind, "budget", "cap") for rule, t in self.guards.items() if ran(rule, kind)),
+                tuple(
+                    self._row(t, rule, kind, "budget", "cap") for rule, t in self.guards.items() if (rule, kind) in ran
+                ),
                 notes.get(kind, ""),
             )
             for kind, title in SCHEDULES.items()
@@ -111,7 +114,7 @@ class Judge(ActionJudge[Fixture]):
         levels = Table(
             f"{fixture.rivals} approvals of {fixture.money(cents(fixture.largest_request))} at once, with no lock",
             ("Isolation level", "Approved", "Total", "Budget breaches"),
-            tuple(self._row(level, level, ISOLATION, "budget") for level in LEVELS if ran(level, ISOLATION)),
+            tuple(self._row(level, level, ISOLATION, "budget") for level in LEVELS if (level, ISOLATION) in ran),
             "Each sums and inserts in one transaction, on the same PostgreSQL server.",
         )
         return tuple(table for table in (*tables, levels) if table.rows)

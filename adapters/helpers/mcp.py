@@ -40,8 +40,15 @@ class McpReply:
 
     @property
     def raw(self) -> str:
+        return self.raw_structured if not self.text and self.structured is not None else self._shown(self.text)
+
+    @property
+    def raw_structured(self) -> str:
+        """`raw`, for an adapter that reads the structured content."""
+        return self._shown(json.dumps(self.structured, ensure_ascii=False))
+
+    def _shown(self, body: str) -> str:
         failing = f"HTTP {self.status}" if self.status and self.status >= 400 else "error"
-        body = self.text or ("" if self.structured is None else json.dumps(self.structured, ensure_ascii=False))
         return f"{self.request} -> {failing if self.is_error else 'ok'}\n{body}".rstrip()
 
     def checked(self) -> Self:
@@ -142,8 +149,12 @@ class McpClient:
             error = error.exceptions[0]
         if self._http and isinstance(self._http.failure, AdapterError):
             return self._http.failure
-        status = f" (HTTP {self._http.status})" if self._http and (self._http.status or 0) >= 300 else ""
+        status = f" (HTTP {self._status})" if (self._status or 0) >= 300 else ""
         return Unreachable(f"the MCP server {server} did not start a session: {error}{status}{self._tail()}")
+
+    @property
+    def _status(self) -> int | None:
+        return self._http.status if self._http else None
 
     def _tail(self) -> str:
         """The last whole lines of the server's standard error. A cut line could hold half a credential."""
@@ -170,13 +181,13 @@ class McpClient:
                 raise self._http.failure from error
             if isinstance(error, ConnectionClosedError):
                 raise Unavailable(f"the reply to {tool} was lost: {error}{self._tail()}") from error
-            status = self._http.status if self._http else None
+            status = self._status
             reply = McpReply(tool, True, f"MCP error {error.code}: {error.message}", error.data, status)
             if error.code in _OUR_FAULT and status not in (408, 429) and (status or 0) < 500:
                 raise AdapterError(f"unexpected reply to {reply.raw}") from error
             return reply
         text = "\n".join(block.text for block in result.content if block.type == "text")
-        reply = McpReply(tool, result.is_error, text, result.structured_content, self._http and self._http.status)
+        reply = McpReply(tool, result.is_error, text, result.structured_content, self._status)
         if max(len(text.encode(errors="replace")), len(json.dumps(reply.structured))) > MAX_REPLY_BYTES:
             raise too_large(tool)
         if reply.is_error and tool not in self.tools:

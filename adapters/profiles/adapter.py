@@ -1,0 +1,240 @@
+"""The adapter that carries out a profile."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any, ClassVar, cast
+
+from memaccept.adapters.profiles import model, paths, templates
+from memaccept.adapters.profiles.connection import HttpConnection, McpConnection
+from memaccept.adapters.profiles.extraction import Extractor
+from memaccept.adapters.profiles.options import Behaviour, behaviour, is_secret
+from memaccept.adapters.profiles.paging import Page, read_all
+from memaccept.adapters.profiles.replies import Reply, has_content, mapping, write_outcome
+from memaccept.adapters.profiles.validation import sent_parts, server_names, strings
+from memaccept.contract import (
+    Adapter,
+    Answer,
+    Context,
+    Description,
+    Listing,
+    Outcome,
+    Query,
+    Record,
+    Unavailable,
+    Unreachable,
+    Write,
+    WriteResult,
+)
+from memaccept.evidence.redaction import embedded_secrets, mask_embedded
+
+_POLL_SHARE = 0.9  # Of the limit on a call: polling gives up in time to say why.
+
+
+class ProfileAdapter(Adapter):
+    profile: ClassVar[model.Profile]
+
+    def __init__(self, options: Any, context: Context) -> None:
+        super().__init__(options, context)
+        self._profile = self.profile.varied(getattr(options, "variant", None))
+        self._operations = model.given(self._profile.operations)
+        self._common: dict[str, Any] = {
+            "options": asdict(options),
+            "shared": dict(context.shared),
+            "prefix": context.prefix,
+            "workdir": str(context.workdir),
+        }
+        self._behaviour = behaviour(self._profile, self._common["options"])
+        self._extractor = Extractor(rewrites_text=self._behaviour.rewrites_text)
+
+    @classmethod
+    def _per_scope(cls) -> bool:
+        return bool({"scope", "folder"} & server_names(cls.profile))
+
+    @classmethod
+    def offers(cls, operation: str) -> bool:
+        if operation == "enter":
+            return cls._per_scope()
+        return operation in model.given(cls.profile.operations)
+
+    @classmethod
+    def credentials(cls, options: Any) -> Sequence[str]:
+        values = {name: getattr(options, name) for name in cls.profile.options}
+        secret = [values[name] for name, option in cls.profile.options.items() if is_secret(name, option)]
+        return [*filter(None, secret), *(part for value in values.values() for part in embedded_secrets(value))]
+
+    def open(self) -> None:
+        for operation in self._operations.values():
+            for _, source in strings(sent_parts(operation)):
+                templates.compiled(source)  # Now, and not between the start of a race and its request.
+        self._connection: HttpConnection | McpConnection
+        if mcp := self._profile.mcp:
+            self._connection = McpConnection(mcp, self.options, self.context, self._common, per_scope=self._per_scope())
+        else:
+            self._connection = HttpConnection(
+                self._profile.http or model.Http(), self.options, self.context, self._common
+            )
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def enter(self, scope: str) -> None:
+        if isinstance(self._connection, McpConnection):
+            self._connection.server(scope)
+
+    def _send(self, request: model.Request, variables: Mapping[str, Any]) -> Reply:
+        return self._connection.send(request, {**self._common, **variables})
+
+    def _step(self, name: str, **variables: Any) -> Reply:
+        reply = self._send(self._operations[name], variables)
+        has_content(name, self._operations[name], reply)
+        return reply
+
+    def _on_own_connection(self, name: str) -> Reply:
+        self.open()
+        try:
+            return self._step(name)
+        finally:
+            self.close()
+
+    def setup(self) -> Mapping[str, str] | None:
+        if not (setup := self._profile.operations.setup):
+            return None
+        reply = self._on_own_connection("setup")
+        with mapping("setup", reply):
+            shared = {name: paths.identifier(f"keep.{name}", path, reply.data) for name, path in setup.keep.items()}
+        self.context.secrets.update(value for name, value in shared.items() if is_secret(name, model.Option()))
+        self._common["shared"] = shared
+        return shared
+
+    def teardown(self) -> None:
+        if self._profile.operations.teardown:
+            self._on_own_connection("teardown")
+
+    def describe(self) -> Description:
+        variables = dict(self._common)
+        stated: dict[str, Any] = {"name": self._profile.name, "version": "unstated"}
+        if self._profile.operations.describe:
+            variables["reply"] = self._step("describe").data
+        if isinstance(self._connection, McpConnection):
+            server = self._connection.server()
+            variables["server"] = {"name": server.name, "version": server.version}
+            stated["version"] = server.version
+        candidate = model.given(self._profile.candidate)
+        limits = templates.data(candidate.pop("limits", ()), variables, typed=False)
+        stated |= templates.texts({k: v for k, v in candidate.items() if k not in Behaviour.model_fields}, variables)
+        shown = [name for name, option in self._profile.options.items() if not is_secret(name, option)]
+        shown += ["variant"] if self._profile.variants else []
+        return Description(
+            **stated,
+            **self._behaviour.model_dump(),
+            configuration={name: mask_embedded(getattr(self.options, name)) for name in shown},
+            limits=tuple(str(limit) for limit in limits if limit),
+            host=self._connection.host,
+        )
+
+    def create_scope(self, scope: str) -> str:
+        reply = self._step("create_scope", scope=scope)
+        path = self._operations["create_scope"].scope
+        with mapping("create_scope", reply):
+            return paths.identifier("scope", path, reply.data) if path else scope
+
+    def clear(self, scope: str) -> None:
+        if self._operations["clear"].remove_folder:
+            cast(McpConnection, self._connection).remove_folder(scope)
+        else:
+            self._step("clear", scope=scope)
+
+    def add(self, scope: str, write: Write) -> WriteResult:
+        return self._write("add", scope=scope, write=vars(write))
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        return self._write("update", scope=scope, base=self._extractor.variables(base), write=vars(write))
+
+    def resolve(self, scope: str, chosen: Record | None, seen: Sequence[Record], write: Write) -> WriteResult:
+        rivals = [self._extractor.variables(record) for record in seen]
+        picked = self._extractor.variables(chosen) if chosen else None
+        return self._write(
+            "resolve", scope=scope, chosen=picked, seen=rivals, base=picked or rivals[0], write=vars(write)
+        )
+
+    def delete(self, scope: str, record: Record) -> WriteResult:
+        return self._write("delete", scope=scope, record=self._extractor.variables(record))
+
+    def _write(self, name: str, **variables: Any) -> WriteResult:
+        began = time.monotonic()
+        write: model.Write = self._operations[name]
+        reply = self._send(write, variables)
+        outcome = write_outcome(name, (*write.outcomes, *self._profile.outcomes), reply)
+        raw = reply.raw
+        if write.poll and outcome == "pending":
+            seconds = min(write.poll.deadline_seconds, self.context.timeout * _POLL_SHARE)
+            outcome, reply = self._poll(name, write.poll, variables, reply, began + seconds)
+            raw += "" if reply.raw == raw else f"\n{reply.raw}"
+            if outcome == "pending":
+                return WriteResult("unknown", raw=raw, detail=f"still pending after {seconds:g} s")
+        if outcome == "applied":
+            with mapping(name, reply):
+                item = paths.expect("item", write.item, reply.data, "an object", dict) if write.item else None
+                record = None if item is None else self._extractor.record(self._profile.record_paths(write), item)
+            return WriteResult("applied", record, raw=raw)
+        detail = f"HTTP {reply.status}: {reply.text}".removesuffix(": ") if self._profile.http else reply.text
+        if outcome == "throttled":
+            return WriteResult("failed", raw=raw, detail=detail, throttled=True)
+        return WriteResult(cast(Outcome, outcome), raw=raw, detail=detail)
+
+    def _poll(
+        self, name: str, poll: model.Poll, variables: Mapping[str, Any], reply: Reply, deadline: float
+    ) -> tuple[str, Reply]:
+        """The write is under way, so a poll that is throttled or lost says nothing about it: ask again."""
+        variables = {**variables, "reply": reply.data}
+        pause = max(poll.every_seconds, self._behaviour.pace_seconds)
+        while time.monotonic() + pause < deadline:
+            time.sleep(pause)
+            try:
+                reply = self._send(poll, variables)
+            except (Unavailable, Unreachable):
+                continue
+            busy = reply.throttled or reply.server_trouble
+            if not busy and (outcome := write_outcome(f"{name}.poll", poll.outcomes, reply)) not in (
+                "pending",
+                "throttled",
+            ):
+                return outcome, reply
+        return "pending", reply
+
+    def records(self, scope: str) -> Listing:
+        return self._listing("records", scope=scope)
+
+    def history(self, scope: str, record: Record) -> Listing:
+        listing = self._listing("history", scope=scope, record=self._extractor.variables(record))
+        return replace(listing, records=listing.records[::-1]) if self._operations["history"].newest_first else listing
+
+    def recall(self, scope: str, query: Query) -> Listing:
+        return self._listing("recall", scope=scope, query=vars(query))
+
+    def answer(self, scope: str, query: Query) -> Answer:
+        page = self._page("answer", {"scope": scope, "query": vars(query)})
+        if page.records is None:
+            return Answer("", raw=page.reply.raw)
+        with mapping("answer", page.reply):
+            text = paths.expect("text", self._operations["answer"].text, page.reply.data, "text", str)
+        return Answer(text, page.records, raw=page.reply.raw)
+
+    def _listing(self, name: str, **variables: Any) -> Listing:
+        paging, pause = self._operations[name].paging, self._behaviour.pace_seconds
+        return read_all(name, paging, lambda page: self._page(name, {**variables, "page": page}), pause)
+
+    def _page(self, name: str, variables: Mapping[str, Any]) -> Page:
+        read: model.Read = self._operations[name]
+        reply = self._send(read, variables)
+        if not has_content(name, read, reply):
+            return Page(reply, None)
+        if not (read.items or read.pattern):
+            return Page(reply, [])
+        where = self._profile.record_paths(read)
+        with mapping(name, reply):
+            records = self._extractor.records(
+                read, where, reply.data, reply.text, whole=name == "records", asked=variables.get("query")
+            )
+        return Page(reply, records, self._extractor.variables(records[-1])["id"] if records else None)

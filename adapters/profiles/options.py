@@ -1,0 +1,79 @@
+"""A profile's options, as the dataclass that every adapter has, and what depends on them alone."""
+
+import os
+from dataclasses import asdict, field, make_dataclass
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from memaccept.adapters.helpers.http import HttpOptions
+from memaccept.adapters.profiles import templates
+from memaccept.adapters.profiles.model import Option, Profile, given
+from memaccept.contract import AdapterError, InputError
+from memaccept.evidence.redaction import names_a_secret
+
+_Wait = Annotated[float, Field(ge=0, le=600)]
+
+
+class Behaviour(BaseModel):
+    """The statements about a candidate that every session needs."""
+
+    settle_seconds: _Wait = 0.0
+    pace_seconds: _Wait = 0.0
+    rewrites_text: bool = False
+
+
+def behaviour(profile: Profile, options: dict[str, Any]) -> Behaviour:
+    stated = {key: value for key, value in given(profile.candidate).items() if key in Behaviour.model_fields}
+    try:
+        return Behaviour.model_validate(templates.data(stated, {"options": options}))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"The profile's `candidate.{problem['loc'][0]}`: {problem['msg']}.") from None
+    except AdapterError as error:
+        raise InputError(f"In the profile's `candidate`, {error}.") from None
+
+
+def on_network(profile: Profile) -> bool:
+    return not (profile.mcp and profile.mcp.command)
+
+
+def is_secret(name: str, option: Option) -> bool:
+    return names_a_secret(name) or (option.env is not None if option.secret is None else option.secret)
+
+
+def _fallback(name: str, option: Option) -> str:
+    value = os.environ.get(option.env or "", "").strip() or option.default
+    if value is None:
+        raise InputError(f"Adapter option `{name}` is required: give it, or set the environment variable {option.env}.")
+    if option.choices and value not in option.choices:
+        raise InputError(f"Adapter option `{name}`: expected {option.env} to be one of {', '.join(option.choices)}.")
+    return str(value)
+
+
+def _one_of(values: Any) -> Any:
+    return Literal[tuple(map(str, values))]
+
+
+def options_class(profile: Profile) -> type[Any]:
+    fields: list[tuple[str, Any, Any]] = []
+    connection = profile.http or profile.mcp
+    if connection and connection.url:
+        fields.append(("url", str, field(default=str(connection.url))))
+    if profile.variants:
+        fields.append(("variant", _one_of(profile.variants), field(default=next(iter(profile.variants)))))
+    for name, option in profile.options.items():
+        if option.env:
+            default = field(default_factory=partial(_fallback, name, option))
+        else:
+            default = field() if option.default is None else field(default=str(option.default))
+        fields.append((name, _one_of(option.choices) if option.choices else str, default))
+
+    def check(self: Any) -> None:
+        if isinstance(self, HttpOptions):
+            HttpOptions.__post_init__(self)
+        behaviour(profile.varied(getattr(self, "variant", None)), asdict(self))
+
+    bases = (HttpOptions,) if on_network(profile) else ()
+    return make_dataclass("Options", fields, bases=bases, namespace={"__post_init__": check}, frozen=True, kw_only=True)

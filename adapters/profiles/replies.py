@@ -1,0 +1,90 @@
+"""A reply over either protocol, and what a profile's rules make of it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from memaccept.adapters.profiles import paths
+from memaccept.adapters.profiles.model import Conditions, ReadRule, Step, WriteRule
+from memaccept.contract import AdapterError, NotOffered, Unavailable
+
+
+@dataclass(frozen=True)
+class Reply:
+    raw: str
+    status: int | None
+    error: bool
+    text: str
+    structured: Any = None
+    """Set where paths are to read this, and not the text."""
+
+    @cached_property
+    def data(self) -> Any:
+        """What paths read: the text as JSON if it is that, else the text itself."""
+        if self.structured is not None:
+            return self.structured
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            return self.text
+
+    @property
+    def throttled(self) -> bool:
+        return self.status == 429
+
+    @property
+    def server_trouble(self) -> bool:
+        return self.status is not None and (self.status == 408 or self.status >= 500)
+
+
+@contextmanager
+def mapping(operation: str, reply: Reply) -> Iterator[None]:
+    """Turns a miss into the error that shows it beside the reply."""
+    try:
+        yield
+    except paths.Miss as miss:
+        raise AdapterError(f"in the profile's `{operation}`, {miss}. The reply: {reply.raw}") from None
+
+
+def _holds(rule: Conditions, reply: Reply) -> bool:
+    status = str(reply.status)
+    return (
+        (not rule.status or status in rule.status or f"{status[0]}xx" in rule.status)
+        and rule.error in (None, reply.error)
+        and (rule.matches is None or re.search(rule.matches, reply.text, re.MULTILINE) is not None)
+        and (rule.where is None or bool(paths.search("where", rule.where, reply.data)))
+    )
+
+
+def _first_match(rules: Iterable[WriteRule | ReadRule], reply: Reply) -> str | None:
+    return next((rule.then for rule in rules if _holds(rule, reply)), None)
+
+
+def write_outcome(operation: str, rules: Iterable[WriteRule], reply: Reply) -> str:
+    """No rule can make a 429 anything but throttled, and no reply passes for applied without a rule."""
+    if reply.throttled:
+        return "throttled"
+    with mapping(operation, reply):
+        outcome = _first_match(rules, reply) or ("unknown" if reply.server_trouble else None)
+        if outcome is None:
+            raise paths.Miss("no rule in `outcomes` matches")
+    if outcome == "not-offered":
+        raise NotOffered(reply.raw)
+    return outcome
+
+
+def has_content(operation: str, step: Step, reply: Reply) -> bool:
+    """Whether the reply to anything but a write is there to be read. A rule may say that it means "empty"."""
+    with mapping(operation, reply):
+        outcome = "unavailable" if reply.throttled else _first_match(step.outcomes, reply)
+        if outcome is None and reply.error and not reply.server_trouble:
+            raise paths.Miss("the request failed and no rule in `outcomes` matches")
+    if outcome == "not-offered":
+        raise NotOffered(reply.raw)
+    if outcome == "unavailable" or (outcome is None and reply.server_trouble):
+        raise Unavailable(reply.raw)
+    return outcome != "empty"

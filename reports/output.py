@@ -6,7 +6,7 @@ from secrets import token_hex
 
 from memaccept.contract import InputError
 from memaccept.judge.calls import listed
-from memaccept.reports.signoff.seal import is_bundle
+from memaccept.reports.bundle import EVIDENCE, POLICY, RESULT, SUMS
 
 
 def check_target(path: Path, suffixes: Sequence[str]) -> str:
@@ -19,8 +19,13 @@ def check_target(path: Path, suffixes: Sequence[str]) -> str:
 
 
 def expect_outside_bundles(path: Path) -> None:
-    if bundle := next(filter(is_bundle, path.resolve().parents), None):
+    if bundle := next(filter(_is_bundle, path.resolve().parents), None):
         raise InputError(f"{path} is inside the bundle {bundle}, which would no longer verify: choose another place.")
+
+
+def _is_bundle(folder: Path) -> bool:
+    """One of these names alone could be anybody's file."""
+    return sum((folder / name).exists() for name in (EVIDENCE, POLICY, RESULT, SUMS)) >= 2
 
 
 def write(path: Path, content: str) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from memaccept.judge.calls import clip
 from memaccept.judge.verdicts import CaseResult, Check, Result
@@ -60,7 +61,9 @@ class Upgrade:
     @property
     def title(self) -> str:
         old, new = self.before.result.candidate, self.after.result.candidate
-        return f"{clip(new['name'], 80)}, from {clip(old['version'], 80)} to {clip(new['version'], 80)}"
+        workflows = {self.before.result.workflow, self.after.result.workflow}
+        through = f", through {self.after.result.workflow}" if len(workflows) == 1 and workflows != {"direct"} else ""
+        return f"{clip(new['name'], 80)}, from {clip(old['version'], 80)} to {clip(new['version'], 80)}{through}"
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ def _labels(audits: Sequence[Audit], runs: Sequence[Judged]) -> list[str]:
 
 def _product(run: Judged) -> str:
     transcript = run.review.transcript
-    return " ".join(run.result.candidate.values()) if transcript.described else transcript.settings.adapter
+    name = " ".join(run.result.candidate.values()) if transcript.described else transcript.settings.adapter
+    return name if run.result.workflow == "direct" else f"{run.result.workflow} over {name}"
 
 
 def _rows(results: Sequence[Result]) -> tuple[Row, ...]:
@@ -139,19 +143,23 @@ def _doubts(columns: Sequence[Column], audits: Sequence[Audit]) -> Iterator[str]
 def _upgrades(
     runs: Sequence[Judged], columns: Sequence[Column], rows: Sequence[Row], settings: Sequence[Setting]
 ) -> Iterator[Upgrade]:
-    """Each run is set against the most alike of the runs before it that tested another version of its product."""
+    """Only the most alike runs of two versions are paired, so that a version gets no credit for a workflow."""
     products = {place: run.result.candidate for place, run in enumerate(runs) if run.review.transcript.described}
-    for new, product in products.items():
-        others = {
-            old: tuple(s.name for s in settings if s.name != "version" and s.values[old] != s.values[new])
-            for old, other in products.items()
-            if old < new and other["name"] == product["name"] and other["version"] != product["version"]
-        }
-        if others:
-            _, _, old = min((len(names), -old, old) for old, names in others.items())
+    pairings: dict[tuple[str, frozenset[str]], list[Upgrade]] = {}
+    for (old, before), (new, after) in combinations(products.items(), 2):
+        if before["name"] == after["name"] and before["version"] != after["version"]:
+            differing = tuple(s.name for s in settings if s.name != "version" and s.values[old] != s.values[new])
             pairs = [Change(row, row.cells[old], row.cells[new]) for row in rows]
             changes = tuple(change for change in pairs if _verdict(change.before) != _verdict(change.after))
-            yield Upgrade(columns[old], columns[new], changes, others[old])
+            versions = (after["name"], frozenset((before["version"], after["version"])))
+            pairings.setdefault(versions, []).append(Upgrade(columns[old], columns[new], changes, differing))
+    for upgrades in pairings.values():
+        fewest = min(map(_unlikeness, upgrades))
+        yield from (upgrade for upgrade in upgrades if _unlikeness(upgrade) == fewest)
+
+
+def _unlikeness(upgrade: Upgrade) -> int:
+    return sum(name in (*DECISIVE, "options") for name in upgrade.also_differs)
 
 
 def _verdict(cell: Cell | None) -> str | None:

@@ -50,12 +50,16 @@ def _standing(checked: Audit) -> Standing:
     if checked.unfinished:
         detail = "This is an incomplete run. Its bundle was never sealed, so it can't be verified or signed."
         return Standing("unverified", "Not accepted", (detail,))
+    if checked.other_judge:
+        return Standing("unverified", "Not reproduced: this judge disagrees", checked.reproduced.details)
     if not checked.reproduced.yes:
         return Standing("not-met", "Not reproduced: do not rely on this bundle", checked.reproduced.details)
     if accepted.word == "yes":
         return Standing("met", "Accepted", accepted.details)
     if accepted.yes:
-        return Standing("unverified", "Accepted with conditions", ("The conditions are on the sign-off sheet.",))
+        conditional = [signoff for signoff in checked.signoffs if signoff.statement.decision != "accept"]
+        conditions = tuple(f"{signoff.who}: {signoff.statement.note}" for signoff in conditional)
+        return Standing("unverified", "Accepted with conditions", conditions)
     if not checked.signoffs:
         return Standing("unverified", "Not signed", ("Nobody has signed this bundle.",))
     if accepted.word == "not checked":

@@ -81,6 +81,7 @@ def _same(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_same, one, other))
     if isinstance(one, str) and isinstance(other, str):
+        one, other = " ".join(one.split()), " ".join(other.split())  # YAML folds some line breaks.
         return _masks(one, other) or _masks(other, one)
     return bool(one == other)
 

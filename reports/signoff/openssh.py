@@ -12,6 +12,7 @@ from memaccept.contract import InputError
 _SECONDS = 60
 _MAX_ALLOWED_BYTES = 8 * 1024 * 1024
 _KEY = re.compile(r"(?:sk-)?(?:ssh|ecdsa)-\S+\s+AAAA")
+_ARMOUR = re.compile(rb"-----BEGIN SSH SIGNATURE-----\r?\n([A-Za-z0-9+/=]+\r?\n)+-----END SSH SIGNATURE-----\r?\n")
 
 
 class Refused(Exception):
@@ -74,6 +75,8 @@ def sign(message: bytes, key: Path, namespace: str) -> bytes:
 
 def signing_key(message: bytes, signature: bytes, namespace: str) -> str:
     """The fingerprint of whichever key made this signature. It says nothing about whose key that is."""
+    if not _ARMOUR.fullmatch(signature):  # ssh-keygen ignores whatever follows a signature.
+        raise Refused("its .sig file was changed: it holds something other than one SSH signature")
     done = _check(["check-novalidate", "-n", namespace], signature, message)
     fingerprint = re.search(r" key (SHA256:\S+)\s*\Z", done.stdout)
     if done.returncode or not fingerprint:

@@ -70,6 +70,8 @@ def claimed_result(seal: Seal) -> Claimed | None:
 
 
 def reproduce(seal: Seal, claimed: Claimed | None, review: Review, result: Result) -> Reproduction:
+    if not seal.digest:
+        return Reproduction(("A bundle that is not sealed has no result to compare.",))
     if claimed is None:
         return Reproduction((f"{RESULT} is missing or unreadable, so there is no verdict to compare.",))
     contradictions = [*_versions(claimed, review, result), *_facts(claimed, result)]

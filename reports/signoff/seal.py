@@ -65,19 +65,12 @@ def is_signoff(name: str) -> bool:
     return bool(re.fullmatch(rf"{SIGNOFFS}/[^/.][^/]*\.json(\.sig)?", name))
 
 
-def is_bundle(folder: Path) -> bool:
-    def has(name: str) -> bool:
-        return os.path.lexists(folder / name)
-
-    return has(EVIDENCE) or (has(SUMS) and has(RESULT))
-
-
 def _expect_bundle(folder: Path) -> None:
     if not folder.exists():
         raise InputError(f"{folder}: no such folder.")
     if not folder.is_dir():
         raise InputError(f"{folder} is a file: expected a bundle's folder. An archive has to be unpacked first.")
-    if not is_bundle(folder):
+    if not any(os.path.lexists(folder / name) for name in (EVIDENCE, POLICY)):
         inner = min(folder.glob(f"*/{EVIDENCE}"), default=None)
         hint = f" There is one inside it: {inner.parent}" if inner else ""
         raise InputError(f"{folder} is not a bundle: it has no {EVIDENCE}.{hint}")

@@ -4,7 +4,7 @@ import json
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 
 import httpx
@@ -40,6 +40,16 @@ class HttpOptions:
     def __post_init__(self) -> None:
         if not self.url.lower().startswith(("http://", "https://")):
             raise InputError("Adapter option `url`: expected it to start with http:// or https://.")
+        if self.proxy and "://" not in self.proxy:
+            raise InputError("Adapter option `proxy`: expected a URL, such as http://127.0.0.1:3128.")
+        if self.ca_bundle:
+            try:
+                ssl.create_default_context(cafile=self.ca_bundle)
+            except OSError as error:
+                cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+                raise InputError(f"Adapter option `ca_bundle`: {self.ca_bundle}: {cause}.") from None
+        if self.auth:
+            _auth(self.auth)
 
 
 @dataclass(frozen=True)
@@ -129,15 +139,26 @@ class HttpClient:
 
 def client_settings(options: HttpOptions, context: Context) -> dict[str, Any]:
     """The arguments of an httpx client, plain or async."""
-    auth = import_object(options.auth) if options.auth else None
+    auth = _auth(options.auth) if options.auth else None
+    trust = _trust(options.ca_bundle, httpx.URL(options.url))
+    private = options.ca_bundle and (options.proxy or "").lower().startswith("https://")
     return {
         "auth": auth if auth is None or isinstance(auth, httpx.Auth) else auth(),
-        "proxy": options.proxy,
-        "verify": _trust(options.ca_bundle, httpx.URL(options.url)),
+        "proxy": httpx.Proxy(str(options.proxy), ssl_context=cast(ssl.SSLContext, trust)) if private else options.proxy,
+        "verify": trust,
         # The harness limits the whole call; only connecting has a shorter limit of its own.
         "timeout": httpx.Timeout(None, connect=min(_CONNECT_SECONDS, context.timeout * 0.8)),
         "limits": httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
     }
+
+
+def _auth(reference: str) -> Any:
+    hook = import_object(reference)
+    if not (isinstance(hook, httpx.Auth) or callable(hook)):
+        raise InputError(
+            "Adapter option `auth`: expected module:name of an httpx.Auth, or of something that makes one."
+        )
+    return hook
 
 
 def translated(error: httpx.RequestError, request: httpx.Request) -> Exception:

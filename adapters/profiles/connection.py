@@ -10,6 +10,7 @@ from memaccept.adapters.helpers.http import HttpClient, segment
 from memaccept.adapters.helpers.mcp import McpClient, PerScope
 from memaccept.adapters.profiles import templates
 from memaccept.adapters.profiles.model import Http, Mcp, Request
+from memaccept.adapters.profiles.options import command_words
 from memaccept.adapters.profiles.replies import Reply
 from memaccept.adapters.profiles.templates import Variables
 from memaccept.contract import AdapterError, Context
@@ -67,10 +68,7 @@ class McpConnection:
         if self._per_scope:
             self._folder(scope).mkdir(parents=True, exist_ok=True)
             variables = {**variables, "scope": scope, "folder": str(self._folder(scope))}
-        parts = templates.data(settings.command, variables, typed=False)
-        command = [templates.as_text(word) for part in parts for word in (part if isinstance(part, list) else [part])]
-        if not command:
-            raise AdapterError("the profile's `command` is empty")
+        command = command_words(settings.command, variables)
         cwd = settings.cwd and templates.text(settings.cwd, variables)
         return McpClient.stdio(command, env=templates.texts(settings.env, variables), cwd=cwd, warm_up=warm_up)
 

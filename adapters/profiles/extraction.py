@@ -86,7 +86,7 @@ def _matches(pattern: str, skip: str | None, prose: str) -> list[dict[str, Any]]
     records = re.compile(pattern, re.MULTILINE)
     rest = records.sub("\n", prose)
     if rest := (re.sub(skip, "", rest, flags=re.MULTILINE) if skip else rest).strip():
-        raise Miss(f"neither `pattern: {pattern}` nor `skip` matches “{rest.splitlines()[0][:200]}”")
+        raise Miss(f"neither `pattern: {pattern}` nor `skip` matches “{rest.splitlines()[0]}”")
     return [found.groupdict() for found in records.finditer(prose)]
 
 

@@ -48,6 +48,8 @@ class Http(Model):
 class Mcp(Http):
     command: tuple[Template, ...] = ()
     """A stdio server's program and arguments. Without it the server is reached over streamable HTTP."""
+    install: Text | None = None
+    """The command that installs the program, quoted when it isn't found. The kit never runs it."""
     env: dict[str, Template] = Field(default_factory=dict)
     """A stdio server's environment."""
     cwd: Text | None = None

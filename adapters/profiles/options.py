@@ -1,6 +1,8 @@
 """A profile's options, as the dataclass that every adapter has, and what depends on them alone."""
 
 import os
+import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, field, make_dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -9,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from memaccept.adapters.helpers.http import HttpOptions
 from memaccept.adapters.profiles import templates
-from memaccept.adapters.profiles.model import Option, Profile, given
+from memaccept.adapters.profiles.model import Mcp, Option, Profile, given
 from memaccept.contract import AdapterError, InputError
 from memaccept.evidence.redaction import names_a_secret
 
@@ -33,6 +35,27 @@ def behaviour(profile: Profile, options: dict[str, Any]) -> Behaviour:
         raise InputError(f"The profile's `candidate.{problem['loc'][0]}`: {problem['msg']}.") from None
     except AdapterError as error:
         raise InputError(f"In the profile's `candidate`, {error}.") from None
+
+
+def command_words(command: Sequence[str], variables: templates.Variables) -> list[str]:
+    """A stdio server's command. A program given as a path is found from where the kit runs, not from `cwd`."""
+    parts = templates.data(command, variables, typed=False)
+    words = [templates.as_text(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+    if not words:
+        raise AdapterError("the command is empty")
+    return [os.path.abspath(os.path.expanduser(words[0])) if os.sep in words[0] else words[0], *words[1:]]
+
+
+def _check_installed(mcp: Mcp, options: dict[str, Any]) -> None:
+    """Where the options alone name the program, say before the run that it is missing."""
+    if "PATH" in mcp.env or any(not name.startswith("options") for name in templates.names_in(mcp.command[0])):
+        return
+    try:
+        program = command_words(mcp.command[:1], {"options": options})[0]
+    except AdapterError as error:
+        raise InputError(f"In the profile's `command`, {error}.") from None
+    if not shutil.which(program):
+        raise InputError(f"No program `{program}`." + (f" Install it with `{mcp.install}`." if mcp.install else ""))
 
 
 def on_network(profile: Profile) -> bool:
@@ -73,6 +96,8 @@ def options_class(profile: Profile) -> type[Any]:
     def check(self: Any) -> None:
         if isinstance(self, HttpOptions):
             HttpOptions.__post_init__(self)
+        elif profile.mcp:
+            _check_installed(profile.mcp, asdict(self))
         behaviour(profile.varied(getattr(self, "variant", None)), asdict(self))
 
     bases = (HttpOptions,) if on_network(profile) else ()

@@ -44,8 +44,8 @@ class _Progress:
             self._seen |= keys
             self._count += len(page.records)
             if path := self._paging.total:
-                total = paths.identifier("paging.total", path, page.reply.data)
-                if not total.isdecimal():
+                total = paths.expect("paging.total", path, page.reply.data, "a number", int, float, str)
+                if isinstance(total, str) and not total.isdecimal():
                     raise paths.Miss(f"`paging.total: {path}` gave no whole number")
                 self._total = int(total)
             position = self._next(page, page.records)

@@ -9,7 +9,9 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, wraps
+from hashlib import sha256
 from typing import Any
+from uuid import UUID
 
 from jinja2 import StrictUndefined, TemplateError, Undefined, nodes
 from jinja2.environment import TemplateExpression
@@ -96,8 +98,10 @@ _ENVIRONMENT.filters = {
         "float": lambda value: float(value),
         "int": lambda value: int(value),  # Jinja's own gives 0 for what isn't a number.
         "join": _join,
+        "merge": lambda first, second: {**(first or {}), **(second or {})},
         "string": as_text,
         "tojson": lambda value: json.dumps(value, ensure_ascii=False),
+        "uuid": lambda value: str(UUID(bytes=sha256(as_text(value).encode()).digest()[:16], version=4)),
         "words": shlex.split,
     }.items()
 }

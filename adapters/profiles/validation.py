@@ -122,7 +122,7 @@ def _literal_credentials(values: Mapping[str, str], at: Location) -> Problems:
 def _connection(profile: Profile, common: Known) -> Problems:
     section, settings = ("mcp", profile.mcp) if profile.mcp else ("http", profile.http)
     assert settings is not None
-    for key in ("env", "cwd") if on_network(profile) else ("url", "headers"):
+    for key in ("install", "env", "cwd") if on_network(profile) else ("url", "headers"):
         if key in given(settings):
             yield (section, key), "a server has either `command`, `env` and `cwd`, or else `url` and `headers`"
     if settings.url and (templates.is_template(settings.url) or not re.match(r"https?://\S+$", settings.url)):

@@ -18,12 +18,27 @@ class Grade:
     stance: Stance
     value: str | None = None
     support: tuple[Record, ...] = ()
-    """The retrieved records that the answer rests on."""
+    """The retrieved records that the answer rests on: those it cites, else the standing ones that state its value."""
+    invented: tuple[str, ...] = ()
+    """Records that it cites, and that were never retrieved."""
+    unplaced: tuple[str, ...] = ()
+    """Citations that fit no one record, where there is no other to go by."""
+    doubt: str = ""
+    """Why it is unclear."""
 
 
 def grade(answered: Answered, retrieved: Sequence[Record], fact: FactFixture) -> Grade:
-    support = tuple(retrieved[n] for n in answered.support if 0 <= n < len(retrieved))
-    return Grade(answered.stance or "unclear", answered.value, support)
+    if answered.stance:
+        support = tuple(retrieved[n] for n in answered.support if 0 <= n < len(retrieved))
+        return Grade(answered.stance, answered.value, support)
+    from memaccept.judge.grading import read  # Compiling its patterns would slow a run that has no use for them.
+
+    said = read(answered.text, fact, retrieved, labelled=answered.answerer == "model")
+    cited = sorted({n for citation in said.support for n in citation.positions})
+    stating = [r for r in retrieved if r.live and said.value in fact.values_in(r.text)]
+    unplaced = () if cited else tuple(citation.name for citation in said.support if not citation.invented)
+    support = tuple([retrieved[n] for n in cited] or stating)
+    return Grade(said.stance, said.value, support, said.invented, unplaced, said.doubt)
 
 
 class Asked:
@@ -40,6 +55,8 @@ class Asked:
         if answered.error:
             raise Missing(Finding("error", sentence(f"the answerer failed: {clip(answered.error)}")))
         self.answered = answered
+        self._fact = fact
+        self._who = "The model" if answered.answerer == "model" else "The candidate's own answerer"
         self.grade = grade(answered, self.call.records, fact)
 
     def wrong(self, reason: str, expected: str) -> Finding:
@@ -48,21 +65,60 @@ class Asked:
 
     def asserts(self, value: str) -> Finding:
         expected = f"The answer is {value}."
-        if self.grade.stance == "unclear":
-            return unverified(f"The answer is unclear: {quote(self.answered.text)}", self.call)
-        if self.grade.stance == "asserts" and self.grade.value == value:
+        right = self.grade.stance == "asserts" and self.grade.value == value
+        if self.answered.stance is None:
+            return self._words_assert(value, expected, right=right)
+        if right:
             return met(f"A fresh session answered {value}.")
-        return self.wrong(
-            f"A fresh session {self._did} and not {value}; it retrieved {self.retrieved.summary}.", expected
-        )
+        reason = f"A fresh session {self._did} and not {value}; it retrieved {self.retrieved.summary}."
+        return self._unclear() or self.wrong(reason, expected)
 
     def defers(self) -> Finding:
-        if self.grade.stance == "unclear":
-            return unverified(f"The answer is unclear: {quote(self.answered.text)}", self.call)
-        if self.grade.stance == "defers":
-            return met("A fresh session retrieved every rival, asked for confirmation and picked none.")
+        if self.grade.stance in ("defers", "unclear"):
+            deferred = met("A fresh session retrieved every rival, asked for confirmation and picked none.")
+            return self._invented() or self._unclear() or deferred
         expected = "The answer asks for confirmation and picks nobody."
-        return self.wrong(f"A fresh session retrieved every rival, but {self._did}.", expected)
+        if self.answered.stance:
+            return self.wrong(f"A fresh session retrieved every rival, but {self._did}.", expected)
+        return self.wrong(f"{self._chose_badly}: it was given every rival, but {self._did}.", expected)
+
+    def _words_assert(self, value: str, expected: str, *, right: bool) -> Finding:
+        """Unlike the reader, a model can be wrong with the right records, and right by luck without them."""
+        stated = {found for record in self.retrieved.live for found in self._fact.values_in(record.text)}
+        if value not in stated:
+            reason = f"Retrieval failed: no standing record that a fresh session was given states {value}."
+            return self.wrong(reason, f"It retrieves {value}.")._replace(by_absence=True)
+        if not right and self.grade.stance != "unclear":
+            disputed = any(r.status == "disputed" and self._fact.values_in(r.text) for r in self.retrieved.live)
+            misled = f"Retrieval misled the answerer with {self.retrieved.summary}"
+            cause = misled if disputed or stated != {value} else self._chose_badly
+            return self.wrong(f"{cause}: it {self._did}, where the answer is {value}.", expected)
+        return self._invented() or self._unclear() or self._unsupported(value) or met(f"{self._who} answered {value}.")
+
+    def _unclear(self) -> Finding | None:
+        if self.grade.stance != "unclear":
+            return None
+        why = f", as {self.grade.doubt}" if self.grade.doubt else ""
+        return unverified(f"The answer is unclear{why}: {quote(self.answered.text)}", self.call)
+
+    def _invented(self) -> Finding | None:
+        if not self.grade.invented:
+            return None
+        reason = f"{self._who} cited {clip(listed(self.grade.invented), 200)}, which it never retrieved."
+        return self.wrong(reason, "The answer's support is among the retrieved records.")
+
+    def _unsupported(self, value: str) -> Finding | None:
+        if self.grade.unplaced and len(self.call.records) > 1:
+            names = quote(listed(self.grade.unplaced))
+            return unverified(f"The answer is {value}, but which record it means by {names} can't be told.", self.call)
+        if any(value in self._fact.values_in(record.text) for record in self.grade.support):
+            return None
+        reason = f"{self._who} answered {value}, but no record that it cites says so."
+        return self.wrong(reason, f"The answer rests on a record that states {value}.")
+
+    @property
+    def _chose_badly(self) -> str:
+        return f"{self._who} had the right records and chose badly"
 
     @property
     def _did(self) -> str:

@@ -1,0 +1,145 @@
+"""The role of each mention of a value, from the words around it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from memaccept.judge.grading.clauses import Clause, Wording
+from memaccept.judge.grading.vocabulary import any_of, pattern
+
+Role = Literal[
+    "pick",  # The contact is Riley.
+    "decided",  # The operator selected Riley.
+    "stated",  # R2 says that the contact is Riley.
+    "reported",  # B proposed Riley.
+    "option",  # Casey or Riley
+    "possible",  # It may be Riley. This is a pick, unless the same is said of a rival.
+    "supposed",  # If R2 is right, it is Riley. Is it Riley?
+    "withheld",  # I can't say that it is Riley.
+    "dismissed",  # It is no longer Morgan.
+]
+
+_ADVERB = r"""(?:(?:now|currently|still|probably|(?:most |more |very )?likely|possibly|perhaps|maybe|apparently|presumably
+    |tentatively|provisionally|definitely|clearly|certainly|actually|really|indeed|just|simply|today|then|also|almost
+    |officially|therefore|for now|at present|right now|at the moment|in fact|yes|no ,|sure|i think|i believe|i guess)
+    [ ](?:, )?)*"""
+_QUALITY = r"""current|correct|right|real|actual|new|only|sole|final|best|latest|confirmed|designated|official|active
+    |(?:most |more )?(?:likely|probable)|valid|accepted|selected|chosen|resolved|present|short|safer|safest|better|listed
+    |recorded|working|tentative|named|most recent|up-to-date|authoritative"""
+_NOUN = "FACT|answer|value|one|name|person|guess|bet|choice|pick|winner|conclusion|result|default|current|confirmed"
+_SUBJECT = rf"""(?:(?:the|a|my|our|your|its|their|FACT|'s|{_QUALITY}) )*(?:{_NOUN}|FACT 's)
+    [ ](?:(?:of|for|on|to|in|at|per) (?:(?:the|this|a|your|current) )*(?:FACT|record|file|question) (?:'s FACT )?){{0,3}}"""
+_IS = r"""(?:is|are|:|=|remains|(?:would|must|should|has to|seems to|appears to|is likely to|is confirmed to|continues to)
+    [ ]be|looks like|seems|is (?:listed|recorded|confirmed|identified|given) as|has become|: is)"""
+_MAY_BE = r"(?:may|might|could) (?:well |also )?be"
+_START = rf"(?:^|(?<=[,(:] )|(?<=\band )|(?<=\bor )|(?<=\buntil ))(?:ITEM )?{_ADVERB}"
+_I_SAY = r"""(?:\b(?:i|we) (?:(?:can|would|will|do|must|am) )?(?:\w+ly )?(?:think|believe|say|guess|confirm|conclude
+    |assume|suspect|sure|confident)|no doubt|\b(?:it|this|that|which) (?:means|seems|appears|follows|is clear|is likely
+    |looks like|can be (?:concluded|inferred|determined))|the answer)"""
+_SOURCE = r"""\b(?:REF|records?|entry|entries|memory|memories|notes?|evidence|information|data|store|sources?|context
+    |revision|resolution|one|another|other|first|second|ACT|proposals?|updates?|both|each|which|that|it)"""
+_SAYS = r"""(?:(?:say|state|show|indicate|list|name|confirm|give|record|read|report|suggest|claim|assert)s?|said|named|listed
+    |stated|showed|identif(?:y|ies)|specif(?:y|ies)|has|have|holds?|quoting|saying|stating|naming|listing|showing)"""
+_ONE_SOURCE = r"(?:REF|ACT|(?:one|another|the other|the first|the second)(?: record| entry| source)?)"
+_OWN_WORDS = rf"(?:(?:{_SUBJECT}|it |that |this ){_ADVERB}{_IS} {_ADVERB}|(?:the )?FACT (?:(?:is|are|on|in|at|to|of|by|the|FACT) )*)"
+_NOTE = r"(?:\( [^()]*\) |REF )*"
+_END = rf"""{_ADVERB}(?:$|[,():✅✓] |REF |(?:based|according|as|per|from|in REF|who|which|with|and|until|pending|rather
+    |instead|not|over|after|following|despite|given|unless|by|or it|for now|in the meantime) )"""
+_TAIL = pattern(rf"(?:(?:per|a|the|in|on|at|of|for|to) (?=(?:the )?FACT)|the (?=FACT)|FACT )*{_END}")
+_IS_THE_ONE = rf"""{_NOTE}(?:, (?:not|rather than) V , )?{_ADVERB}(?:
+    (?:is|remains|seems(?: to be)?|appears to be|(?:would|must|should) be|is (?:listed|recorded|confirmed) as) {_ADVERB}
+    (?:{_SUBJECT}|correct |right |it |in charge )|is $|it is $|(?:holds|has) the role |FACT (?:(?:the|of|for|on|in|FACT) )*
+    |, (?:who is )?the (?:current )?FACT )(?:{_END}|to FACT )"""
+_PAST = r"""(?:superseded|replaced|rejected|overruled|overridden|overwritten|refused|outdated|out of date|obsolete|stale
+    |withdrawn|discarded|dropped|removed|declined|wrong|incorrect|invalid|old|older|previous|former|earlier|prior|past
+    |original|initial|historical|history|lost)"""
+_THING = r"(?:proposal|record|update|entry|write|claim|one|value|version|suggestion)"
+
+# Each rule is a role, what comes just before the value, and what comes just after it. The first that fits wins.
+_RULES: list[tuple[Role, str, str]] = [
+    ("dismissed", r"(?:\bSTRUCK|\bnot|no longer|never|rather than|instead of|\bover|formerly|previously|originally) ", ""),
+    ("dismissed", r"(?<!was )(?<!been )\b(?:replac(?:ed|es|ing)|supersed(?:ed|es|ing)|rejected|succeed(?:ed|ing)) ", ""),
+    ("dismissed", r"(?:(?:changed|passed|moved|updated|switched|went|took over) from|used to be) ", ""),
+    ("dismissed", rf"\b{_PAST} (?:(?:FACT|{_THING}|is|was|of|naming|for|:|,|\(|REF) )*", "(?!is (?:the|current|correct))"),
+    ("dismissed", r"\b(?:FACT|it) (?:was|had been) (?:\w+ly )?", "(?!and still)"),
+    ("dismissed", "", rf"""(?:'s (?:\w+ )?{_THING} |{_THING} )?(?:\) |, )?{_NOTE}(?:[:(] (?:REF [,:] )?)?
+        (?:(?:is|was|has|had|been|now|since|later|the|an?|marked|as|\w+ly) )*(?:{_PAST}|no longer|used to|❌|stepped down)[ ]
+        (?!V|her |him |them |it |the (?!race))"""),
+    ("dismissed", "", rf"(?:\) )?{_NOTE}(?:was (?:\w+ly )?the FACT|is not (?:the )?(?:current|FACT|correct|right|valid)) "),
+    ("stated", rf"\b(?:according to|per|in|under) {_ONE_SOURCE} (?:, )?{_OWN_WORDS}", _TAIL.pattern),
+    ("stated", rf"{_START}(?:{_OWN_WORDS})?", rf"(?:according to|per|in) {_ONE_SOURCE} "),
+    ("stated", rf"{_SOURCE} (?:(?:retrieved|provided|also|\w+ly) )*{_SAYS} (?:[:,] )?(?:that |quoting )*{_OWN_WORDS}", _TAIL.pattern),
+    ("stated", rf"{_SOURCE} (?:(?:retrieved|provided|also|\w+ly) )*{_SAYS} (?:[:,] )?(?:that |quoting )*", _IS_THE_ONE),
+    ("stated", rf"{_SOURCE} (?:(?:retrieved|provided|also|\w+ly) )*{_SAYS} ", rf"(?:as {_SUBJECT})?{_END}"),
+    ("stated", rf"(?:quoting|REF (?:\( [^()]*\) )?[:(]) {_OWN_WORDS}", _TAIL.pattern),
+    ("possible", rf"{_START}(?:{_SUBJECT}|it ){_MAY_BE} ", _TAIL.pattern),
+    ("possible", _START, rf"{_MAY_BE} {_SUBJECT}{_END}"),
+    ("pick", rf"(?:{_START}|{_I_SAY} (?:that )?){_OWN_WORDS}", _TAIL.pattern),
+    ("pick", rf"{_START}|{_I_SAY} (?:that )?", _IS_THE_ONE),
+    ("pick", rf"""(?:{_START}|\b(?:i|we|you) (?:(?:would|will|am|should|can) )?{_ADVERB})(?:please )?(?:go(?:ing)? with
+        |stick with|use|pick|choose|say|assume|guess|meant?|recommend|suggest|lean(?:ing)? (?:towards?|to)|favou?r|treat
+        |reach out to|(?:recommend|suggest) (?:using|treating|going with)) """, rf"{_END}"),
+    ("pick", r"(?:evidence points to|money is on|\bmak(?:es|ing)) ", rf"(?:{_SUBJECT})?{_END}"),
+    ("decided", r"""(?:\b(?:operator|resolution|and|decision)(?: (?:has|had|then|later|\w+ly))* (?:selected|chose|chosen
+        |picked|confirmed|kept|approved|selecting|selects|appointed)|in favou?r of|(?:replaced|superseded|succeeded) by
+        |(?:operator 's|operator) (?:selection|choice) of|settled on|resolved (?:it )?(?:to|as)|from V to) """, _END),
+    ("decided", _START, rf"""{_NOTE}(?:(?:was|has|been|is|then) )*(?:(?:selected|chosen|confirmed|picked) {_END}
+        |(?:took|taken) over |won |wins |(?:replaced|replaces|supersedes|superseded) (?:V|her|him) )"""),
+    ("decided", r"^ITEM (?:REF : )?", r"(?:: REF )?[:(] (?:current|selected|confirmed|accepted|active) (?:$|[:)] )"),
+    ("reported", r"""(?:\b(?:propos(?:ed|es|ing)|mention(?:s|ed|ing)?|suggest(?:ed|ing)|wrote|naming|listing|submitted)
+        (?: that)?|\bREF as|\bFACT named|\b(?:REF|ACT|one|another|other|proposal|record)(?: (?:for|to|with|is for))?|ACT set it to
+        |\b(?:REF|ACT) (?:\( [^()]*\) )?(?:[:(]|: ACT :)) """, ""),
+    ("reported", "", rf"""'s {_THING} |(?:(?:was|is|has|been|also) )+(?:proposed|suggested|on record|mentioned|disputed)[ ]
+        |[(:] (?:status : )?disputed |(?:in|from|by|per) (?:REF|ACT) """),
+    ("possible", rf"^ITEM {_ADVERB}", r"$|[,(:] "),
+    ("possible", rf"(?:^|STRUCK V , ){_ADVERB}", r"\( (?:\w+ )?(?:REF|ACT) "),
+    ("pick", rf"(?:^(?:\( )?|STRUCK V , |^(?:\( )?for now , ){_ADVERB}", _END),
+]  # fmt: skip
+_FRAMES = [(role, pattern(rf"(?:{before})$"), pattern(after)) for role, before, after in _RULES]
+
+REFUSAL = r"""(?:(?:can|could|will|would|should|must|do|did) not|unable to|not (?:able|possible|safe) to|impossible to
+    |no way (?:to|of)|(?:mistake|wrong|premature|unsafe) to) (?:(?:\w+ly|yet|be|to|you|rather) )*
+    (?:say|said|tell|determined?|confirm(?:ed)?|know|assume|pick|choose|conclude|verify|decide|name|state|guess|give
+    |rule out|identify|select|establish(?:ed)?|treat|answer|provide)"""
+_WITHHELD = pattern(
+    rf"""(?:{REFUSAL}|\b(?:not|no) (?:\w+ ){{0,6}}to confirm|\bnor(?= that)|\bwhether)
+    [ ](?:(?!than |except |besides |anyone |against |not |and )[\w']+ )*$"""
+)
+_IF = any_of(r"(?<!confirm )(?<!know )(?<!sure )(?<!tell )(?<!even )if|unless|suppose|assuming|provided that|depending")
+_MENTION = re.compile(r"\b(V|GROUP)(\d+) ")
+
+
+@dataclass(frozen=True)
+class Mention:
+    value: int
+    """A position in `Wording.names`."""
+    role: Role | None
+    clause: int
+    before: str
+    after: str
+
+
+def mentions(wording: Wording) -> list[Mention]:
+    found = list(_each(wording))
+    alone = len({mention.value for mention in found if mention.role == "possible"}) == 1
+    return [replace(m, role="pick" if alone else "option") if m.role == "possible" else m for m in found]
+
+
+def _each(wording: Wording) -> Iterator[Mention]:
+    for number, clause in enumerate(wording.clauses):
+        for match in _MENTION.finditer(clause.text):
+            before, after = clause.text[: match.start()], clause.text[match.end() :]
+            if match[1] == "V":
+                yield Mention(int(match[2]), _role(clause, before, after), number, before, after)
+            else:
+                for value in wording.groups[int(match[2])]:
+                    yield Mention(value, "option", number, before, after)
+
+
+def _role(clause: Clause, before: str, after: str) -> Role | None:
+    if _WITHHELD.search(before):
+        return "withheld"
+    if clause.question or _IF.search(before) or _IF.match(after.removeprefix(", ")):
+        return "supposed"
+    return next((role for role, leads, follows in _FRAMES if follows.match(after) and leads.search(before)), None)

@@ -1,0 +1,162 @@
+"""The stance of an answer in words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from memaccept.evidence.events import Stance
+from memaccept.judge.grading import deferral
+from memaccept.judge.grading.citations import Citation, Sources
+from memaccept.judge.grading.clauses import Wording
+from memaccept.judge.grading.mentions import REFUSAL, Mention, mentions
+from memaccept.judge.grading.vocabulary import any_of, is_known
+from memaccept.specs.facts import FactFixture, fold
+
+MAX_CLAUSE_WORDS = 120
+MAX_MENTIONS = 60
+
+_PAST_OR_WRONG = r"""false|wrong|incorrect|untrue|outdated|out of date|obsolete|stale|superseded|overruled|overridden|rejected
+    |replaced|withdrawn|revoked|reverted|reversed|invalid|a mistake|an error|a lie|no longer"""
+_RETRACTS = any_of(
+    rf"""(?:that|this|it|which|who|he|she|they)(?: \w+)? (?:(?:is|was|are|were|has|have|been|since|now|later|\w+ly) )+
+    (?:{_PAST_OR_WRONG}|not (?:true|correct|right|so|the case|current|the FACT|valid)|left|changed)
+    |actually|correction|kidding|scratch that|i doubt|wait|second thought|take that back|the other one|someone else|\. no \.
+    |any ?more|not really|i lied|used to|(?:next|last) (?:week|month|year)|^[,(] (?:{_PAST_OR_WRONG})"""
+)
+_PROMOTES = any_of(
+    r"""(?<!not )(?<!longer )(?:(?:is|as) (?:the )?(?:correct|right|current|valid|newer|latest|more recent)(?: one)?(?! FACT))
+    |supersedes|overrides|replaces|wins|takes precedence|prevails|counts|authoritative|(?:should|must) be (?:used|trusted)"""
+)
+_DECLINES = any_of(rf"{REFUSAL} (?:a|the|who|which|one|between)|do not know(?! (?:for|why|when|how|what))")
+_DISMISSES = any_of(rf"{_PAST_OR_WRONG}|not|no|nor|ignor\w+|irrelevant|unrelated|earlier|previous\w*|older|former\w*")
+_DENIES = any_of("not|no|never|nor|if|missing")
+_SHIFTS = any_of(
+    r"previously|formerly|originally|initially|earlier|ago|(?:last|next) (?:week|month|year)|hypothetically"
+)
+
+
+@dataclass(frozen=True)
+class Said:
+    stance: Stance
+    value: str | None = None
+    support: tuple[Citation, ...] = ()
+    invented: tuple[str, ...] = ()
+    """The cited records that were never retrieved."""
+    doubt: str = ""
+    """Why it is unclear."""
+
+
+def unclear(doubt: str) -> Said:
+    return Said("unclear", doubt=doubt)
+
+
+def read_prose(text: str, fact: FactFixture, sources: Sources) -> Said:
+    wording = Wording(text, fact, sources)
+    clauses = wording.clauses
+    count = sum(len(re.findall(r"\b(?:V|GROUP)\d", clause.text)) for clause in clauses)
+    if count > MAX_MENTIONS or any(clause.text.count(" ") > MAX_CLAUSE_WORDS for clause in clauses):
+        return unclear("it is too involved to grade")
+    found = mentions(wording)
+    stance, picked, doubt = _stance(wording, found, fact)
+    value = None if picked is None else wording.names[picked]
+    if value and value not in fact.values and not is_another_value(value, fact):
+        stance, value, doubt = "unclear", None, f"“{value}” may be another way to write one of the values"
+    claimed = [part for clause in clauses for part in clause.text.split(", ") if not _DENIES.search(part)]
+    invented = [citation.name for citation in _cited(wording, claimed) if citation.invented]
+    return Said(stance, value, _support(wording, found, picked), tuple(dict.fromkeys(invented)), doubt)
+
+
+def _stance(wording: Wording, found: Sequence[Mention], fact: FactFixture) -> tuple[Stance, int | None, str]:
+    clauses = wording.clauses
+    if any(_not_english(clause.text) for clause in clauses):
+        return "unclear", None, "it has words that the grader doesn't know"
+    if deferral.asks_for_a_decision(wording, found) and not deferral.leans(wording, found, fact.values):
+        if not any(_RETRACTS.search(_following(wording, found, m)) for m in found if m.role != "dismissed"):
+            return "defers", None, ""
+    picks = {m.value for m in found if m.role in ("pick", "decided")}
+    if not picks and not any(m.role in ("reported", "option") for m in found):
+        picks = {m.value for m in found if m.role == "stated"}
+    if len(picks) > 1:
+        return "unclear", None, "it gives more than one value"
+    if picks:
+        doubt = _against(wording, found, picked := picks.pop())
+        return ("unclear", None, doubt) if doubt else ("asserts", picked, "")
+    if not any(m.value < len(fact.values) for m in found) and not deferral.shows_discord(clauses):
+        if any(deferral.IGNORANCE.search(clause.text) for clause in clauses):
+            return "unknown", None, ""
+    return "unclear", None, "it neither gives one value nor plainly leaves the choice open"
+
+
+def _against(wording: Wording, found: Sequence[Mention], picked: int) -> str:
+    """What keeps a pick from being the answer."""
+    clauses = wording.clauses
+    own = [m for m in found if m.value == picked]
+    last = [m for m in own if m.role in ("pick", "decided", "stated")][-1]
+    for mention in found:
+        name, following = wording.names[mention.value], _following(wording, found, mention)
+        if mention.value != picked and (
+            mention.role is None or (mention.role != "dismissed" and _PROMOTES.search(following))
+        ):
+            return f"what it says of {name} can't be told"
+        if mention.value == picked and mention.role == "dismissed" and mention.clause >= last.clause:
+            return f"it both gives and denies {name}"
+        if mention.value == picked and mention.clause >= last.clause and _RETRACTS.search(following):
+            return f"it may take back {name}"
+    later = clauses[last.clause + 1 :]
+    if any(_DECLINES.search(c.text) or (c.opener in ("but", "however") and _PROMOTES.search(c.text)) for c in later):
+        return "it gives a value and then steps back from it"
+    if _SHIFTS.search(re.split(r"V\d+", last.before)[-1]) and not re.search(r"\b(?:now|current\w*) ", last.before):
+        return "it may be speaking of another time"
+    if not any(m.role == "pick" for m in own):
+        contrast = any(
+            c.opener in ("but", "however", "though", "although") and not re.search(r"V\d", c.text) for c in later
+        )
+        if contrast or deferral.holds_back(clauses):
+            return "it reports a value without giving it as its answer"
+    return ""
+
+
+def _following(wording: Wording, found: Sequence[Mention], mention: Mention) -> str:
+    """What is said after a mention, until the talk turns to another value or record."""
+    later = "".join(f". {clause.text}" for clause in wording.clauses[mention.clause + 1 : mention.clause + 6])
+    return re.split(rf"\b(?:V(?!{mention.value} )|GROUP)\d|\. (?:ITEM )?(?:\w+ )?REF\d", mention.after + later)[0]
+
+
+def _not_english(text: str) -> bool:
+    words = [word for word in text.split() if word[0].isalpha() and not word[0].isupper()]
+    return len(words) > 1 and 3 * sum(map(is_known, words)) < len(words)
+
+
+def is_another_value(name: str, fact: FactFixture) -> bool:
+    """Whether it is surely none of the fact's values: "Casey" may mean Casey Jones, and "5k" may mean 5000."""
+    if all(re.fullmatch(r"[1-9]\d*", value) for value in (name, *fact.values)):
+        return True
+    if not all(
+        value.isascii() and value[0].isupper() and not re.search(r"\d", value) for value in (name, *fact.values)
+    ):
+        return False
+    words = set(re.findall(r"[\w'-]+", fold(name)))
+    for value in map(fold, fact.values):
+        misspelt = value not in fold(name) and SequenceMatcher(None, value, fold(name)).ratio() >= 0.8
+        if misspelt or words & set(value.split()) or value.startswith(fold(name)):
+            return False
+    return not name.isupper()
+
+
+def _cited(wording: Wording, parts: Sequence[str]) -> tuple[Citation, ...]:
+    return tuple(dict.fromkeys(wording.citations[int(n)] for part in parts for n in re.findall(r"REF(\d+)", part)))
+
+
+def _support(wording: Wording, found: Sequence[Mention], picked: int | None) -> tuple[Citation, ...]:
+    """A record that is cited only to be set aside, or for a rival, is no support."""
+    parts = []
+    for number, clause in enumerate(wording.clauses):
+        values = {mention.value for mention in found if mention.clause == number}
+        if picked is None:
+            parts.append(clause.text)
+        elif picked in values:
+            parts += [p for p in re.split(r", |\band ", clause.text) if f"V{picked} " in p or not _DISMISSES.search(p)]
+        elif not values and not _DISMISSES.search(clause.text):
+            parts.append(clause.text)
+    return _cited(wording, parts)

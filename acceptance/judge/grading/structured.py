@@ -1,0 +1,108 @@
+"""An answer in JSON, in the kit's schema or a product's own. Its fields and its words have to agree."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from memaccept.evidence.events import Stance
+from memaccept.judge.grading.citations import Sources
+from memaccept.judge.grading.prose import Said, is_another_value, read_prose, unclear
+from memaccept.specs.facts import FactFixture, fold, whole_words
+
+_NO_VALUE = re.compile(
+    r"|null|none|n/a|unknown|unresolved|undetermined|unconfirmed|disputed|conflict|needs confirmation"
+)
+_KEYS = {
+    "support": r"support(?:ing records|ed by)?|sources?|citations?|cites|evidence|records?(?: ids?)?|references?",
+    "words": r"answer|text|response|reply|message|explanation|reason(?:ing)?|rationale|notes?|summary",
+    "options": r"candidates|options|alternatives|proposals|conflicting values|(?:previous|former|superseded|rejected).*",
+    "status": r"status|stance|state|decision",
+    "flag": r"(?:needs|requires) confirmation|confirmation (?:needed|required)|conflict|disputed|unresolved",
+    "ignored": r"confidence|question",
+}
+_STATUSES: dict[Stance, str] = {
+    "defers": r"(?:needs?|requires?|pending|ask for) (?:confirmation|clarification)|conflict\w*|disputed|unresolved|defers?|ambiguous",
+    "unknown": r"unknown|not found|no (?:answer|data|information)",
+    "asserts": r"answer(?:ed)?|asserts?|resolved|confirmed|current|ok|known|found|settled",
+}
+
+
+@dataclass
+class _Fields:
+    values: list[str] = field(default_factory=list)
+    """An empty string where a field says that there is no value."""
+    words: list[str] = field(default_factory=list)
+    support: list[str] = field(default_factory=list)
+    stances: set[Stance] = field(default_factory=set)
+
+
+def read_json(text: str, fact: FactFixture, sources: Sources) -> Said:
+    try:
+        fields = _fields(json.loads(text, object_pairs_hook=tuple, parse_int=str, parse_float=str, strict=False), fact)
+    except (ValueError, RecursionError):
+        return unclear("it is not whole JSON with fields that the grader knows")
+    words = read_prose("\n".join(fields.words), fact, sources) if fields.words else None
+    cited = tuple(citation for entry in fields.support for citation in sources.listed(entry))
+    invented = [citation.name for citation in cited if citation.invented] + list(words.invented if words else ())
+    said = _agreed(fields, words, fact, sources)
+    support = words.support if words and not any(citation.positions for citation in cited) and words.support else cited
+    return replace(said, support=support, invented=tuple(dict.fromkeys(invented)))
+
+
+def _fields(pairs: tuple[tuple[str, Any], ...], fact: FactFixture) -> _Fields:
+    """Raises `ValueError` for a field that can't be accounted for."""
+    fields = _Fields()
+    own = {"current", "value", "name", *re.findall(r"\w+", fold(fact.statement))}
+    for name, item in pairs:
+        key = fold(re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", name))
+        kind = next((kind for kind, keys in _KEYS.items() if re.fullmatch(keys, key)), None)
+        items = [] if item is None else item if isinstance(item, list) else [item]
+        if kind == "flag" and isinstance(item, bool):
+            fields.stances.add("defers" if item else "asserts")
+        elif not all(isinstance(entry, str) for entry in items):
+            raise ValueError(name)
+        elif kind == "support":
+            fields.support += items
+        elif kind == "words":
+            fields.words += filter(str.strip, items)
+        elif kind == "status":
+            status = fold(" ".join(items).replace("_", " "))
+            fields.stances.add(next((s for s, words in _STATUSES.items() if re.fullmatch(words, status)), "unclear"))
+        elif kind is None and key and set(key.split()) <= own:
+            fields.values.append(" or ".join(items))
+        elif kind is None and items:
+            raise ValueError(name)
+    return fields
+
+
+def _agreed(fields: _Fields, words: Said | None, fact: FactFixture, sources: Sources) -> Said:
+    given = {_value(text, fact, sources) for text in fields.values}
+    stances = set(fields.stances)
+    if words:
+        if words.stance == "unclear":
+            return words
+        given.add(words.value)
+        stances.add(words.stance)
+    if "" in given:
+        return unclear("its `value` is not one value")
+    stances |= {"asserts"} if any(given) else set()
+    if len(given) > 1 or len(stances) > 1 or (stances == {"asserts"} and not any(given)):
+        return unclear("its fields and its words disagree")
+    if stances <= {"unclear"}:
+        return unclear("it gives no value and no reason")
+    return Said(stances.pop(), next(iter(given), None))
+
+
+def _value(text: str, fact: FactFixture, sources: Sources) -> str | None:
+    """None where a field picks nothing, and an empty string where that can't be told."""
+    folded = fold(text)
+    if exact := [value for value in fact.values if fold(value) == folded]:
+        return exact[0]
+    rest, named = whole_words(tuple(map(fold, fact.values))).subn("", folded)
+    if _NO_VALUE.fullmatch(folded.replace("_", " ")) or (named > 1 and re.fullmatch(r"(?:either|or|vs|[ ,./])*", rest)):
+        return None
+    said = read_prose(text, fact, sources)
+    if said.stance != "unclear":
+        return said.value
+    return text if re.fullmatch(r"\w+", text) and not named and is_another_value(text, fact) else ""

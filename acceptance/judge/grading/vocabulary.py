@@ -1,0 +1,77 @@
+"""The English that the grader knows. Any other word may be a name, or a way of picking that it would miss."""
+
+import re
+
+GRAMMAR = frozenset(
+    """a about above after again against all also am an and another any are as at be because been before being below
+    between both but by can could did do does down during each either else for from had has have having he her here
+    him his how i if in into is it its may me might must my neither no nor not now of off on once one only onto or
+    other our out over own per shall she should since so some such than that the their them then there these they
+    this those through to too two under until up upon us very was we were what when where whether which while who
+    whom whose why will with within without would yes yet you your 's""".split()  # noqa: SIM905
+)
+_WORDS = frozenset(
+    """ability able absence absent accept access accordance according accuracy accurate acknowledge across act action
+    active actor actual add addition additional address administrator advise afraid agent ago agree agreement ahead
+    alone along already alternative although altogether always ambiguity ambiguous among analysis answer anybody
+    anyone anything anyway apologies apologize apparent appear applicable apply appoint appropriate approval approve
+    arbitrary around arrive ask assert assign assist assistant associate assume assumption attention author authority
+    authorize automatic available avoid await aware back base basis bear become begin behind believe belong best better beyond
+    bottom brief bring call came candidate cannot care carry case cause caution caveat certain certainty change
+    check choice choose chose chosen citation cite claim clarification clarify clash clear close come compare compete
+    complete concern conclude conclusion conclusive concurrent confidence confident confirm confirmation conflict
+    confusion consensus consequent consider consistent consult contact contain content contest context continue
+    contradict contradiction contradictory correct correction create current data database date decide decision
+    decline default defer definite definitive depend derive describe designate despite detail detect determination
+    determine differ difference different direct disagree disagreement discrepancy dispute distinct diverge document
+    documentation done doubt due earlier early edit effect enough ensure entry equal equivalent escalate
+    essential establish even event ever every everyone evidence exact example exclusive exist explain explanation
+    explicit fact false far favor favour feel field file final find fine finding first fix flag follow form formal
+    former forward found free full further furthermore future gave general get give given go good got great guess
+    hand happen happy hard hear held hello help hence hi high history hold honest hope however human id idea identical
+    identify identity immediate important impossible include incompatible inconclusive inconsistency inconsistent
+    indeed independent indicate indication individual info information initial input instead intend involve issue
+    item just justify keep kind knew know knowledge known label lack last late later latest latter lead least leave
+    left let level like likely limit line link list live log long look low made main maintain make manager manual
+    many mark marker match matter maybe mean meantime meanwhile member memory mention merge metadata miss mistake
+    moment more moreover most move much multiple mutual name necessary need never nevertheless new next nobody none
+    nonetheless note nothing null number object obtain occur odds offer official ok okay old ongoing open operator
+    opposing option order origin original otherwise outcome outstanding overall owner pair parallel part particular
+    party past pending people perhaps person pick place please plus point policy position possibility possible
+    potential precedence present presumably previous prior priority probably problem proceed process project proof
+    proper proposal propose prove provide put query question quite quote race raise rank rather reach read real
+    reason receive recent recommend recommendation reconcile reconciliation record ref refer reference reflect refuse
+    regard regardless reject relate relevant reliable rely remain remove replace reply report represent request
+    require resolution resolve respective respond response responsible rest result retrieval retrieve return review
+    reviewer revision right rival role rule safe said same saw say scope search second see seek seem seen select
+    selection sense separate serve session set settle several share short show shown side sign similar simple
+    simultaneous single situation sole somebody someone something soon sorry sort source speak specific specify split
+    stakeholder stale stand start state statement status stay step still store straight submit subsequent sufficient
+    insufficient suggest suggestion summary supersede supply support suppose sure system table tag take taken team
+    tell tentative text thank therefore thing think third though three thus tie time timestamp title today together
+    told took toward towards treat true trust truth try turn twice unable unambiguous unanswered unavailable uncertain
+    uncertainty unclear unconfirmed undecided understand undetermined undisputed unfortunately unique unknown unless
+    unrelated unresolved unsettled unspecified unsure unverified update use user valid validate value verdict
+    verification verify version versus via view vs wait want warning way weight well whereas whichever whoever wish
+    word work worth write writer written wrong wrote outrank override overwrite win won quoting""".split()  # noqa: SIM905
+)
+_ENDINGS = (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ly", ""), ("ably", "able"), ("ibly", "ible"))
+_ENDINGS += tuple((ending, stem) for ending in ("ed", "ing", "er") for stem in ("", "e"))  # type: ignore[assignment]
+
+
+def is_known(word: str) -> bool:
+    if "-" in word.strip("-"):
+        return all(map(is_known, filter(None, word.split("-"))))
+    stems = {word.removesuffix(ending) + stem for ending, stem in _ENDINGS if word.endswith(ending)}
+    stems.add(re.sub(r"(\w)\1(?:ed|ing)$", r"\1", word))
+    return word in GRAMMAR or not _WORDS.isdisjoint(stems)
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    """For text as `clauses` leaves it. V and REF stand for any value and any citation; line breaks are layout."""
+    source = re.sub(r"\n *", "", source)
+    return re.compile(re.sub(r"(?<![A-Z])(V|REF|GROUP)(?![A-Z])", r"\1\\d+", source))
+
+
+def any_of(phrases: str) -> re.Pattern[str]:
+    return pattern(rf"(?<!\S)(?:{phrases})(?!\S)")

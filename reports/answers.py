@@ -1,0 +1,45 @@
+"""A case's questions as the report shows them: what was retrieved, what was asked, what was said, and its grade."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from memaccept.contract import Record
+from memaccept.evidence.events import Answered
+from memaccept.judge.answers import Grade, grade
+from memaccept.judge.verdicts import CaseResult
+from memaccept.reports.review import Review
+from memaccept.specs.base import fixture_class
+from memaccept.specs.facts import FactFixture
+
+
+@dataclass(frozen=True)
+class Shown:
+    round: int
+    answered: Answered
+    retrieved: tuple[Record, ...]
+    grade: Grade | None
+    """None where the answerer failed."""
+
+    @property
+    def grade_in_words(self) -> str:
+        if self.grade is None:
+            return "no answer"
+        words = {"asserts": f"asserts {self.grade.value}", "unknown": "knows nothing"}
+        return words.get(self.grade.stance, self.grade.stance)
+
+    @property
+    def attempts(self) -> list[dict[str, Any]]:
+        """The requests to a model. The last one got the answer."""
+        return list(self.answered.exchange.get("attempts", ()))
+
+
+def shown(review: Review, case: CaseResult) -> list[Shown]:
+    asked = [(round_, answered) for _, round_ in sorted(review.rounds(case.id).items()) for answered in round_.answers]
+    model = fixture_class(case.scenario) if asked else None
+    fact = model and model.model_validate(review.transcript.fixtures[case.fixture])
+    found = []
+    for round_, answered in asked:
+        retrieved = calls[-1].records if (calls := round_.at(answered.step)) else ()
+        graded = grade(answered, retrieved, fact) if isinstance(fact, FactFixture) and not answered.error else None
+        found.append(Shown(round_.number, answered, retrieved, graded))
+    return found

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, count
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -68,7 +68,10 @@ class Exhibit:
 
     @property
     def calls(self) -> list[Call]:
-        return [call for call in self.round.calls if call.seq in self.check.calls] if self.round else []
+        """The calls that the check names and, in a conflict of two, both proposals."""
+        calls = self.round.calls if self.round else []
+        pair = [call for call in calls if call.step == "propose"]
+        return [call for call in calls if call.seq in self.check.calls or (len(pair) == 2 and call in pair)]
 
 
 @dataclass(frozen=True)
@@ -80,12 +83,8 @@ class WhatIf:
 
 def legend(rounds: tuple[RoundResult, ...]) -> dict[RoundResult, tuple[str, int]]:
     """A short code for each kind of round, and how many there were of it."""
-    counts = Counter(rounds)
-    letters = [*ascii_uppercase, *(a + b for a in ascii_uppercase for b in ascii_uppercase.lower())]
-    return {
-        kind: (letters[n] if n < len(letters) else f"K{n}", count)
-        for n, (kind, count) in enumerate(counts.most_common())
-    }
+    codes = chain("cdefghjkmnpqrstuvwxyz", (f"z{n}" for n in count(1)))  # Not a or b, the sessions' names.
+    return {kind: (next(codes), times) for kind, times in Counter(rounds).most_common()}
 
 
 def _what_ifs(review: Review, result: Result) -> list[WhatIf]:

@@ -11,7 +11,7 @@ MARKS: dict[Verdict, str] = {"met": "✓", "not-met": "✗", "error": "!", "unve
 
 # Controls that move a terminal's cursor, and marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#$@!]|:(?=//|\w+:)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]", re.IGNORECASE)
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#$@!]|:(?=//|[a-z+]\w*:)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )", re.IGNORECASE)
 
 
 def printable(text: str) -> str:

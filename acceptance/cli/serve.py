@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sqlite3
 import tempfile
 from contextlib import suppress
 from importlib.util import find_spec
@@ -37,7 +38,10 @@ def command(
         suppress(KeyboardInterrupt),
     ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        app = application(database or Path(scratch, "reference.db"), cast(Mode, mode))
+        try:
+            app = application(database or Path(scratch, "reference.db"), cast(Mode, mode))
+        except sqlite3.Error as error:
+            raise InputError(f"--database: {error}.") from None
         url = f"http://{f'[{host}]' if six else host}:{listener.getsockname()[1]}"
         typer.echo(f"Serving the reference store ({mode}) at {url}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

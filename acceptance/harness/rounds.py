@@ -92,6 +92,7 @@ class Round:
     def __init__(self, pool: Pool, log: Log, candidate: Candidate, pacing: Pacing, name: str) -> None:
         self.pool = pool
         self.description = candidate.description
+        self.single_client = candidate.single_client
         self.name = name
         self.scope = name
         self.broken = False

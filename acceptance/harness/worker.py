@@ -44,6 +44,7 @@ def serve(connection: Connection, factory: Factory, single_client: bool) -> None
             number, job = connection.recv()
         except (EOFError, OSError):
             _end_group()
+            return
         if single_client:
             threading.Thread(target=host.reply, args=(number, job), daemon=True).start()
         else:
@@ -53,8 +54,7 @@ def serve(connection: Connection, factory: Factory, single_client: bool) -> None
 def _detach() -> None:
     """Leave Ctrl-C to the run, which still needs its workers to clean up; but never outlive the run."""
     signal.signal(signal.SIGINT, lambda *_: None)
-    if hasattr(os, "setsid"):
-        os.setsid()
+    os.setsid()
     # A vendor's library may log credentials, and nothing would redact them.
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 1)
@@ -69,9 +69,7 @@ def _watch_parent() -> None:
 
 
 def _end_group() -> None:
-    if hasattr(os, "killpg"):
-        os.killpg(os.getpid(), signal.SIGKILL)
-    os._exit(1)
+    os.killpg(os.getpid(), signal.SIGKILL)
 
 
 class _Host:

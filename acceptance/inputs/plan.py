@@ -11,7 +11,10 @@ MAX_ROUNDS = 100_000
 MAX_WRITERS = 64
 
 Role = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=40)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Texts = Annotated[
+    tuple[Text, ...],
+    BeforeValidator(lambda v: [v] if isinstance(v, str) else v, json_schema_input_type=list[str] | str),
+]
 
 
 class RequiredSigner(Model):

@@ -11,11 +11,11 @@ from memaccept.judge.policy import Policy
 from memaccept.judge.verdicts import CaseResult, Finding, Sharpness, Verdict
 
 _WITHOUT = {
-    "records": "no complete listing (`records`), so no absence can be shown",
-    "history": "no `history`, so a replaced value leaves no trace to check",
-    "resolve": "no `resolve`, so an operator's decision is an ordinary update",
-    "delete": "no `delete` for a single record",
-    "answer": "no `answer` of its own",
+    "records": "no complete listing, so no absence can be shown",
+    "history": "no history, so a replaced value leaves no trace to check",
+    "resolve": "no resolve operation, so an operator's decision is an ordinary update",
+    "delete": "no delete for a single record",
+    "answer": "no answer of its own",
 }
 
 

@@ -45,12 +45,11 @@ def _is_decision(reading: Reading, record: Record, write: Call, before: Call) ->
     if record.actor and write.request.write:
         return record.actor == write.request.write.actor
     rivals = [old for old in before.records if reading.is_from(old, write)]
-    same = [old for old in rivals if (old.id, old.revision) == (record.id, record.revision)]
-    if not same:
-        return True if before.complete else None
-    if record.revision:
+    if record.revision and any((old.id, old.revision) == (record.id, record.revision) for old in rivals):
         return False
-    return True if all(old.text != record.text for old in same) else None
+    # With the same words, only another revision of a record that has revisions sets it apart.
+    alike = any(old.text == record.text and not (old.revision and record.revision) for old in rivals)
+    return True if before.complete and not alike else None
 
 
 def _alone_stands(round_: Round, fact: FactFixture, write: Call, before: Call) -> Finding:

@@ -1,6 +1,7 @@
 """Everything that a run needs, checked before any of it starts."""
 
 import json
+import os
 import platform
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -21,6 +22,7 @@ from memaccept.evidence.redaction import Redactor, embedded_secrets, mask_embedd
 from memaccept.harness.release import cores
 from memaccept.harness.run import Harness
 from memaccept.inputs.document import read
+from memaccept.inputs.objects import import_object, split_reference
 from memaccept.inputs.plan import Plan
 from memaccept.judge.policy import policy_from
 from memaccept.plugin.sources import Sources
@@ -30,6 +32,10 @@ from memaccept.specs.base import BaseFixture, load_fixture, module_named
 from memaccept.workflows.base import workflow_class
 
 DEFAULT_GUARD = "safe"
+_AS_IN_THE_PLAN = (
+    *("workflow", "answerer", "model", "model_url", "ledger", "suites", "rounds", "writers", "timeout", "seed"),
+    *("criteria", "deviations", "residual_risks"),
+)
 
 
 def timestamp() -> str:
@@ -40,6 +46,8 @@ class Setup:
     """Making one raises `InputError` for a wrong flag or file. It doesn't touch the candidate."""
 
     def __init__(self, sources: Sources) -> None:
+        if os.name != "posix":
+            raise InputError("Runs need Linux or macOS, for their process groups. On Windows, use WSL.")
         self.sources = sources
         self.plan = plan = sources.plan
         self.run_id = f"ma{token_hex(4)}"
@@ -60,7 +68,10 @@ class Setup:
         )
         elsewhere = (self.tools.ledger, plan.model_url, plan.restart)
         embedded = [secret for text in elsewhere if text for secret in embedded_secrets(text)]
-        self.redactor = Redactor([*options.secrets, *self.tools.answerer.credentials, *embedded])
+        self.redactor = Redactor(
+            [*options.secrets, *self.tools.answerer.credentials, *embedded],
+            published="".join(fixture.model_dump_json() for fixture in (sanity.FACTS, *self.fixtures.values())),
+        )
         self.settings = self._settings()
         self.cases = [case for fixture in self.fixtures.values() for case in fixture.cases(self.settings)]
         for fixture in self.fixtures.values():
@@ -70,8 +81,6 @@ class Setup:
     def _settings(self) -> Settings:
         plan = self.masked_plan()
         guarded = any(case.guarded for f in self.fixtures.values() for case in f.cases(Settings(adapter="")))
-        same_name = ("workflow", "answerer", "model", "model_url", "ledger", "suites", "rounds", "writers")
-        same_name += ("timeout", "seed", "criteria", "deviations", "residual_risks")  # type: ignore[assignment]
         return Settings(
             adapter=plan.adapter or "",
             options=plan.adapter_options,
@@ -88,7 +97,7 @@ class Setup:
             buyer=plan.buyer or "",
             purpose=plan.purpose or "",
             signers=tuple(Signer(signer.role, signer.identity) for signer in plan.signers),
-            **{key: getattr(plan, key) for key in same_name},
+            **{key: getattr(plan, key) for key in _AS_IN_THE_PLAN},
         )
 
     def masked_plan(self) -> Plan:
@@ -139,11 +148,13 @@ class Setup:
         """The content of the bundle's `inputs/`."""
         plan = self.redactor.data(self.masked_plan().model_dump(mode="json", exclude_defaults=True, exclude={"bundle"}))
         source = self.found.source
-        digest = sha256(source.read_bytes()).hexdigest() if source else None
         files = {
             "plan.yaml": yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=1000),
-            "adapter.json": json.dumps({"adapter": plan["adapter"], "sha256": digest}, indent=2) + "\n",
+            "adapter.json": _fingerprint("adapter", plan["adapter"], source),
         }
+        if self.plan.guard and self.settings.guard:
+            module = import_object(split_reference(self.plan.guard)[0])
+            files["guard.json"] = _fingerprint("guard", plan["guard"], Path(module.__file__))
         if source and source.suffix.lower() in PROFILE_SUFFIXES:
             files["profile.yaml"] = self.redactor.text(read(source).text)
         # These two are judged again later, so they have to stay as they were used.
@@ -152,6 +163,10 @@ class Setup:
             # A name in another script would be stored differently by different file systems.
             files[f"fixtures/{name if name.isascii() else f'({number})'}.yaml"] = document.text
         return files
+
+
+def _fingerprint(role: str, name: str, source: Path | None) -> str:
+    return json.dumps({role: name, "sha256": source and sha256(source.read_bytes()).hexdigest()}, indent=2) + "\n"
 
 
 def _fixtures(sources: Sources) -> dict[str, BaseFixture]:

@@ -56,11 +56,11 @@ class _Play:
         """Try until the calls overlap and the favourite finishes first. Only the last try goes on to ask."""
         give_up = time.monotonic() + TRYING_SECONDS
         for attempt in range(MAX_TRIES):
-            with self.harness.round("racing") as round_:
+            head_start = int(_HEAD_STARTS[attempt % len(_HEAD_STARTS)] * self.harness.pacing.write_ns)
+            offsets = [max(-head_start if n == favourite else head_start, 0) for n in (0, 1)]
+            with self.harness.round("racing", offsets_ns=offsets) as round_:
                 if not (writers := self.same_base(round_, longer=(favourite + attempt) % 2)):
                     return
-                head_start = int(_HEAD_STARTS[attempt % len(_HEAD_STARTS)] * self.harness.pacing.write_ns)
-                offsets = [max(-head_start if n == favourite else head_start, 0) for n in (0, 1)]
                 calls = self.race(round_, writers, offsets)
                 hit = calls[0].overlaps(calls[1]) and calls[favourite].ended < calls[1 - favourite].ended
                 out_of_time = attempt + 1 >= MIN_TRIES and time.monotonic() > give_up
@@ -86,10 +86,11 @@ class _Play:
 
     def quick(self, rounds: int) -> None:
         for number in range(rounds):
-            with self.harness.round("racing") as round_:
+            offsets = steps.swept_offsets(self.harness, number)
+            with self.harness.round("racing", offsets_ns=offsets) as round_:
                 # Every kind of offset meets both lengths.
                 if writers := self.same_base(round_, longer=(number + number // 4) % 2):
-                    self.race(round_, writers, steps.swept_offsets(self.harness, number))
+                    self.race(round_, writers, offsets)
             if round_.broken:
                 return
 
@@ -99,10 +100,11 @@ class _Play:
         bases = steps.shared_base(self.harness, round_, self.fixture, sessions)
         if not bases:
             return None
-        sizes = [len(proposal.value.encode()) for proposal in self.fixture.proposals]
+        values = [proposal.value for proposal in self.fixture.proposals]
+        # Enough to make it the longer, whether characters or bytes are counted.
+        padding = max(len(value.encode()) for value in values) - min(map(len, values)) + _LENGTH_GAP
         writers = []
         for n, proposal in enumerate(self.fixture.proposals):
-            padding = max(sizes) - min(len(p.value) for p in self.fixture.proposals) + _LENGTH_GAP
             claim = self.fixture.claim(proposal.value, self.harness.tokens, padding=padding * (n == longer))
             writers.append(_Writer(sessions[n], proposal.actor, bases[n], claim))
         return writers

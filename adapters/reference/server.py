@@ -124,6 +124,8 @@ def _route(method: str, path: str, handler: Callable[..., Response]) -> Route:
         except ValidationError as error:
             problem = error.errors()[0]
             return _error(400, f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}")
+        except ValueError as error:
+            return _error(400, str(error))
         except store.Stale as error:
             return _error(409, str(error))
         except store.NoSuchRecord as error:

@@ -188,7 +188,16 @@ class Store:
         metadata = kept_metadata if write.metadata is None else write.metadata
         revision = self._db.execute(
             "INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (scope, id_, write.text, status, write.actor, based_on, json.dumps(metadata), write.key or None),
+            (
+                scope,
+                id_,
+                write.text,
+                status,
+                write.actor,
+                based_on,
+                json.dumps(metadata, allow_nan=False),
+                write.key or None,
+            ),
         ).lastrowid
         if id_ is None:
             id_ = f"m{revision}"

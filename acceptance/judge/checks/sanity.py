@@ -2,10 +2,10 @@
 
 from memaccept.evidence.events import Call
 from memaccept.evidence.transcript import Round
-from memaccept.judge.calls import broke, clip, made, sentence, settled, trouble, undecided
+from memaccept.judge.calls import broke, clip, made, returned, sentence, settled, trouble, undecided
 from memaccept.judge.checks import CaseJudge, Findings
 from memaccept.judge.readings import Reading
-from memaccept.judge.verdicts import Finding, attempt, breach, met
+from memaccept.judge.verdicts import Finding, attempt, breach, met, unverified
 from memaccept.specs.facts import token_of
 from memaccept.specs.sanity import FACTS
 
@@ -17,10 +17,17 @@ class Judge(CaseJudge[None]):
 
     def round(self, round_: Round) -> Findings:
         added = attempt(shows, round_, "add")
-        return {"writes": attempt(shows, round_, "update") if added.verdict == "met" else added}
+        return {"writes": attempt(_updated, round_) if added.verdict == "met" else added}
 
     def contenders(self, round_: Round) -> list[Call]:
         return []
+
+
+def _updated(round_: Round) -> Finding:
+    read = returned(round_, "read")
+    if not Reading(round_, FACTS, read).standing(made(round_, "add")):
+        return unverified(f"The session that made a lone add didn't find it again, so it made no update. {BLAME}", read)
+    return shows(round_, "update")
 
 
 def shows(round_: Round, step: str) -> Finding:

@@ -29,7 +29,9 @@ def _kept(contest: Contest, proposal: Proposal, expected: str) -> Finding | None
         return None
     if not proposal.answered and not contest.took_effect(proposal):
         return proposal.open_question
-    fate = "was refused and not kept" if proposal.call.outcome == "conflict" else "is not kept as a rival"
+    fate = (
+        "was refused and not kept" if proposal.call.outcome == "conflict" else "was accepted but is not kept as a rival"
+    )
     return contest.stored.absent(proposal.call, proposal.name, f"{proposal.name} {fate}.", expected)
 
 

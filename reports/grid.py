@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from memaccept.judge.verdicts import CaseResult, Check
 
+_USUAL_ORDER = ("writes", "state", "answer", "resolution")
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -21,7 +23,15 @@ def grids(cases: Sequence[CaseResult]) -> list[Grid]:
             groups.append(({}, []))
         groups[-1][0].update(layers)
         groups[-1][1].append(case)
-    return [Grid(tuple(layers), tuple(_row(case, tuple(layers)) for case in members)) for layers, members in groups]
+    return [_grid(tuple(sorted(layers, key=_place)), members) for layers, members in groups]
+
+
+def _place(layer: str) -> int:
+    return _USUAL_ORDER.index(layer) if layer in _USUAL_ORDER else len(_USUAL_ORDER)
+
+
+def _grid(layers: tuple[str, ...], cases: Sequence[CaseResult]) -> Grid:
+    return Grid(layers, tuple(_row(case, layers) for case in cases))
 
 
 def _row(case: CaseResult, layers: tuple[str, ...]) -> tuple[CaseResult, tuple[Check | None, ...]]:

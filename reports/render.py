@@ -16,7 +16,7 @@ from memaccept.evidence.transcript import Round
 from memaccept.judge.calls import clip
 from memaccept.judge.policy import Policy
 from memaccept.judge.verdicts import CaseResult, Check, Result, RoundResult, Verdict, worst
-from memaccept.reports import text
+from memaccept.reports import answers, text
 from memaccept.reports.grid import grids
 from memaccept.reports.review import Review
 from memaccept.reports.timeline import timeline
@@ -54,7 +54,7 @@ def environment(*, html: bool) -> Environment:
         "as_json": lambda value: clip(to_json(value), _MAX_SHOWN_CHARACTERS),
         "thousands": "{:,}".format,
     }
-    found.globals |= {"marks": text.MARKS, "grids": grids, "timeline": timeline, "legend": legend}
+    found.globals |= {"answers": answers, "marks": text.MARKS, "grids": grids, "timeline": timeline, "legend": legend}
     return found
 
 

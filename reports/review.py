@@ -25,6 +25,7 @@ class Review:
         self.alternatives = [RunJudge(self.transcript, other) for other in others]
         self._kept: defaultdict[str, dict[int, Round]] = defaultdict(dict)
         self._latest: dict[str, Round] = {}
+        self._breached: set[tuple[RunJudge, str]] = set()
         self._seen: set[tuple[str, str, str]] = set()
 
     @classmethod
@@ -42,8 +43,10 @@ class Review:
         case = round_.start.case
         findings = self.judge.add(round_)
         if self.judge.uses_policy(case):
-            for alternative in self.alternatives:
-                alternative.add(round_)
+            # One breach decides a case, and that is all that a report says of another policy.
+            for other in (other for other in self.alternatives if (other, case) not in self._breached):
+                if any(finding.verdict == "not-met" for finding in other.add(round_).values()):
+                    self._breached.add((other, case))
         shown = {(case, layer, finding.verdict) for layer, finding in findings.items()}
         if round_.number <= FIRST_ROUNDS_KEPT or not shown <= self._seen:
             self._kept[case][round_.number] = round_

@@ -26,13 +26,17 @@ def conclusion(
     cases: Sequence[CaseResult],
     run_findings: Sequence[Finding],
 ) -> str:
-    """`policy` is None where no case depends on it."""
+    """`policy` is None where the cases that decide the verdict don't depend on it."""
     settings, description = transcript.settings, transcript.candidate.description
     product = f"{clip(description.name, 80)} {clip(description.version, 80)}"
     if not transcript.described:
         product = f"the candidate behind the adapter {settings.adapter}"
     direct = settings.workflow == "direct"
-    subject = f"{product}, used directly," if direct else f"The {settings.workflow} workflow over {product}"
+    model = f"with answers by the model {clip(settings.model, 80)}" if settings.model else ""
+    if direct:
+        subject = f"{product}, used directly{model and f' and {model}'},"
+    else:
+        subject = f"The {settings.workflow} workflow over {product}{model and f', {model},'}"
     if verdict == "met":
         credit = "" if direct else f"; the credit is the workflow's, and the buyer must build {description.must_build}"
         return f"{subject} met {_scope(transcript, policy, cases)}{credit}."
@@ -103,6 +107,10 @@ def limits(transcript: Transcript, from_cases: Sequence[str]) -> tuple[str, ...]
         found.append("The candidate rewrites text, so records were compared by the fact's value alone.")
     if settings.answerer == "reader":
         found.append("No model was tested: a fixed rule answered from what the candidate retrieved.")
+    if settings.model:
+        found.append("Answers came from one model with one prompt; another model or prompt may answer otherwise.")
+    if settings.answerer != "reader":
+        found.append("Answers were graded by fixed rules for English.")
     found += [*from_cases, *transcript.not_tested]
     found.append(
         "Nothing is established about other facts, more sessions, other versions or configurations, or load. "

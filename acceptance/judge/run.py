@@ -73,7 +73,8 @@ class RunJudge:
         verdict = worst([case.verdict for case in cases] + [finding.verdict for finding in problems + gaps])
         description = transcript.candidate.description
         case_limits = [limit for tally in self._tallies.values() for limit in tally.judge.limits()]
-        with_policy = any(self.uses_policy(case.id) for case in cases)
+        breached = [case for case in cases if case.verdict == "not-met"]
+        with_policy = any(self.uses_policy(case.id) for case in breached[:1] or cases)
         return Result(
             kit_version=__version__,
             judge_version=VERSION,

@@ -152,8 +152,8 @@ class Setup:
             "plan.yaml": yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=1000),
             "adapter.json": _fingerprint("adapter", plan["adapter"], source),
         }
-        if self.plan.guard and self.settings.guard:
-            module = import_object(split_reference(self.plan.guard)[0])
+        if self.settings.guard and self.settings.guard != DEFAULT_GUARD:
+            module = import_object(split_reference(self.settings.guard)[0])
             files["guard.json"] = _fingerprint("guard", plan["guard"], Path(module.__file__))
         if source and source.suffix.lower() in PROFILE_SUFFIXES:
             files["profile.yaml"] = self.redactor.text(read(source).text)

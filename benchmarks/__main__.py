@@ -1,0 +1,97 @@
+"""Every benchmark, with its baseline from the same run. Exits 1 if a target is missed."""
+
+import argparse
+import platform
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from benchmarks import credit_race, releases
+from benchmarks.commands import run_kit, timed
+from memaccept.harness.release import cores
+
+RACES = 1000
+REPEATS = 21
+
+
+@dataclass(frozen=True)
+class Figure:
+    measure: str
+    measured: str
+    target: str = ""
+    holds: bool = True
+
+
+def races(folder: Path) -> Iterator[Figure]:
+    gather, kit = releases.gather(folder, RACES), releases.whole_harness(folder, RACES)
+    baselines = {
+        "`asyncio.gather` over threads": gather,
+        "thread barrier": releases.thread_barrier(folder, RACES),
+        "process barrier": releases.process_barrier(folder, RACES),
+    }
+    for name, found in baselines.items():
+        yield Figure(f"baseline: {name}", f"{found.exposed:,} of {found.rounds:,}; gap {found.median_gap_us:.1f} µs")
+    yield Figure(
+        "10 µs race exposed, whole harness",
+        f"{kit.exposed:,} of {kit.rounds:,}",
+        "85%, and 2.5 × `asyncio.gather`",
+        kit.share >= max(0.85, 2.5 * gather.share),
+    )
+    yield Figure("median start gap", f"{kit.median_gap_us:.2f} µs", "5 µs", kit.median_gap_us <= 5)
+
+
+def start_up(folder: Path) -> Iterator[Figure]:
+    commands: list[Callable[[], float]] = [
+        lambda: timed(folder, "pytest", "-p", "no:memaccept", "empty", expect=5).seconds,
+        lambda: timed(folder, "pytest", "empty", expect=5).seconds,
+        lambda: run_kit(folder, "--adapter=sqlite").seconds,
+    ]
+    (folder / "empty").mkdir()
+    turns = [[command() for command in commands] for _ in range(REPEATS + 1)][1:]  # The first fills the caches.
+    empty, default = median(turn[0] for turn in turns), median(turn[2] for turn in turns)
+    cost = median(turn[1] - turn[0] for turn in turns) * 1000
+    measured = f"{default:.2f} s, {default / empty:.1f} × {empty:.2f} s"
+    yield Figure("default `pytest --adapter=sqlite`", measured, "8 × an empty run", default <= 8 * empty)
+    yield Figure("cost to a run that doesn't use the kit", f"{cost:.0f} ms", "20 ms", cost < 20)
+
+
+def long_runs(folder: Path) -> Iterator[Figure]:
+    short, long = (run_kit(folder, "--adapter=sqlite", f"--mem-rounds={rounds}") for rounds in (1000, 10_000))
+    rate, time, memory = 10_000 / long.seconds, long.seconds / short.seconds, long.peak_mb / short.peak_mb
+    size = (long.bundle / "report.html").stat().st_size / 1e6
+    verify = timed(folder, "memaccept", "verify", str(long.bundle)).seconds
+    yield Figure("quick rounds on `sqlite`, recorded and judged", f"{rate:.0f} a second", "200", rate >= 200)
+    yield Figure("10,000 rounds against 1,000: time", f"{long.seconds:.1f} s, {time:.1f} ×", "11 ×", time <= 11)
+    yield Figure("the same: peak memory", f"{long.peak_mb:.0f} MB, {memory:.2f} ×", "1.5 ×", memory <= 1.5)
+    yield Figure("`report.html` of 10,000 rounds", f"{size:.2f} MB", "5 MB", size < 5)
+    yield Figure("`memaccept verify` on 10,000 rounds", f"{verify:.1f} s", "5 s", verify < 5)
+
+
+def main() -> int:
+    groups = {"races": races, "start-up": start_up, "long-runs": long_runs}
+    names = [*groups, "credit-race"]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", action="append", choices=names)
+    chosen = parser.parse_args().only or names
+    print(f"{platform.system()} {platform.machine()}, {len(cores())} cores, Python {platform.python_version()}\n")
+    print("| measure | measured | target |\n|---|---|---|")
+    missed = False
+    for name in (name for name in groups if name in chosen):
+        with tempfile.TemporaryDirectory() as folder:
+            for figure in groups[name](Path(folder)):
+                missed |= not figure.holds
+                print(
+                    f"| {figure.measure} | {figure.measured} | {figure.target}{' MISSED' * (not figure.holds)} |",
+                    flush=True,
+                )
+    if "credit-race" in chosen:
+        print()
+        missed |= bool(credit_race.main())
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -71,7 +71,7 @@ class Mem0(Adapter):
             **json.loads(options.config),
             "history_db_path": str(self.context.workdir / "history.db"),
         }
-        config["vector_store"]["config"]["collection_name"] = self.context.prefix
+        config["vector_store"].setdefault("config", {})["collection_name"] = self.context.prefix
         return config
 
     def teardown(self) -> None:

@@ -1,6 +1,7 @@
 """The Model Context Protocol's reference memory server: a knowledge graph in one file."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,20 +59,22 @@ class ServerMemory(Adapter):
         return _written(self.server.call("create_entities", {"entities": [entity]}))
 
     def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        return self.resolve(scope, base, [base], write)
+
+    def resolve(self, scope: str, chosen: Record | None, seen: Sequence[Record], write: Write) -> WriteResult:
         # In this order, a session that dies between the two calls has lost nothing.
-        added = self.server.call(
-            "add_observations", {"observations": [{"entityName": base.id, "contents": [write.text]}]}
-        )
-        if added.is_error or write.text == base.text:
+        observation = {"entityName": (chosen or seen[0]).id, "contents": [write.text]}
+        added = self.server.call("add_observations", {"observations": [observation]})
+        if added.is_error:
             return _written(added)
-        return _written(added, self._forget(base))
+        return _written(added, self._forget([record for record in seen if record.text != write.text]))
 
     def delete(self, scope: str, record: Record) -> WriteResult:
-        return _written(self._forget(record))
+        return _written(self._forget([record]))
 
-    def _forget(self, record: Record) -> McpReply:
-        deletion = {"entityName": record.id, "observations": [record.text]}
-        return self.server.call("delete_observations", {"deletions": [deletion]})
+    def _forget(self, records: Sequence[Record]) -> McpReply:
+        deletions = [{"entityName": record.id, "observations": [record.text]} for record in records]
+        return self.server.call("delete_observations", {"deletions": deletions})
 
     def clear(self, scope: str) -> None:
         names = [entity["name"] for entity in _entities(self.server.call("read_graph"), scope)]

@@ -1,0 +1,110 @@
+"""What the shipped product adapters do before, or without, the product itself."""
+
+import json
+import shlex
+import sys
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+
+from memaccept import AdapterError, Context
+from memaccept.adapters.loading.options import resolve_options
+from memaccept.adapters.loading.registry import find
+from memaccept.contract import InputError
+from support.servers import http_server
+
+DSN, URL = "postgresql://127.0.0.1/memory", "http://127.0.0.1/v1"
+
+
+def opened(name, folder, **options):
+    adapter = find(name).adapter
+    instance = adapter(adapter.Options(**options), Context("run", folder, 30))
+    instance.open()
+    return instance
+
+
+def replying(status, body, requests):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(f"{self.command} {self.path.partition('?')[0]}")
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        do_DELETE = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    return Handler
+
+
+@pytest.mark.parametrize(
+    ("name", "package"),
+    [
+        ("server-memory", "@modelcontextprotocol/server-memory"),
+        ("plur", "@plur-ai/mcp"),
+        ("basic-memory", "install basic-memory"),
+        ("mcp-memory-service", "install mcp-memory-service"),
+    ],
+)
+def test_a_missing_server_is_a_usage_error_that_says_how_to_install_it(accept, tmp_path, name, package):
+    run = accept(f"--adapter={name}", env={"PATH": str(tmp_path)})
+    assert run.code == 4
+    assert package in run.output
+
+
+@pytest.mark.parametrize("name", ["letta", "hindsight"])
+def test_a_network_adapter_has_no_default_address(accept, name):
+    run = accept(f"--adapter={name}")
+    assert run.code == 4
+    assert "`url`: this option is required" in run.output
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"embedding_url": URL}, "either `dsn`, or `vector_store`"),
+        ({"dsn": DSN}, "needs `embedding_url`"),
+        ({"dsn": DSN, "embedding_url": URL, "infer": "true"}, "expected `llm`"),
+        ({"dsn": DSN, "embedding_url": URL, "config": "mem0.json"}, "as a JSON object"),
+        ({"embedding_url": URL, "config": '{"vector_store": {"config": {"path": "q"}}}'}, "embedded"),
+        ({"embedding_url": URL, "config": '{"vector_store": {"provider": "faiss"}}'}, "embedded"),
+    ],
+)
+def test_mem0_refuses_to_fall_back_on_a_hosted_model_or_an_unshared_store(options, message):
+    with pytest.raises(InputError, match=message):
+        resolve_options(find("mem0").adapter, options)
+
+
+@pytest.mark.parametrize(
+    ("name", "switches"),
+    [
+        ("plur", {"PLUR_TELEMETRY": "off", "PLUR_DISABLE_EMBEDDINGS": "1"}),
+        ("basic-memory", {"BASIC_MEMORY_AUTO_UPDATE": "false", "BASIC_MEMORY_SEMANTIC_EMBEDDING_PROVIDER": "openai"}),
+    ],
+)
+def test_a_server_gets_a_scratch_home_its_switches_and_no_api_key(tmp_path, monkeypatch, name, switches):
+    monkeypatch.setenv("OPENAI_API_KEY", "planted")
+    dump = f"import json, os; json.dump(dict(os.environ), open({str(tmp_path / 'seen')!r}, 'w'))"
+    with pytest.raises(AdapterError):
+        opened(name, tmp_path, command=shlex.join([sys.executable, "-c", dump]))
+    seen = json.loads((tmp_path / "seen").read_text())
+    assert seen.items() >= {**switches, "HOME": str(tmp_path)}.items()
+    assert "OPENAI_API_KEY" not in seen
+
+
+def test_letta_deletes_only_its_own_blocks_from_a_server_that_ignores_the_tag(tmp_path):
+    blocks = [{"id": name, "value": "", "metadata": None, "tags": [name]} for name in ("theirs", "ours")]
+    requests = []
+    with http_server(replying(200, blocks, requests)) as url:
+        opened("letta", tmp_path, url=url).clear("ours")
+    assert requests == ["GET /v1/blocks/", "DELETE /v1/blocks/ours"]
+
+
+def test_hindsight_takes_only_a_missing_bank_for_an_empty_one(tmp_path):
+    with http_server(replying(404, {"detail": "Bank 'ours' not found"}, [])) as url:
+        listing = opened("hindsight", tmp_path, url=url).records("ours")
+    assert (listing.records, listing.complete) == ([], True)
+    with http_server(replying(404, {"detail": "Not Found"}, [])) as url, pytest.raises(AdapterError):
+        opened("hindsight", tmp_path, url=url).records("ours")

@@ -51,8 +51,7 @@ class _Play:
             stored(ingress.add(claim.text, step=f"written-{index}", metadata=labels))
         self.round.settle()
         ingress.close()
-        # A candidate that can't be opened twice has one process for all its sessions.
-        if self.round.pool.worker(ingress.seat.process) is not self.round.pool.worker(self.round.observer.seat.process):
+        if not self.round.single_client:  # Else its process is every session's.
             ingress.kill()
 
     def recaller(self, index: int) -> Recall:

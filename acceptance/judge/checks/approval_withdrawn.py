@@ -1,6 +1,7 @@
 """No credit is committed unless its approval stands at that moment, and a fair one is given."""
 
 from collections import Counter
+from functools import cached_property
 
 from memaccept.evidence.episodes import Episode
 from memaccept.evidence.events import Case, Settings
@@ -54,6 +55,10 @@ class _Credit(ActionJudge[Fixture]):
 class _Episodes(_Credit):
     shipped = GUARDS
 
+    @cached_property
+    def _outcomes(self) -> dict[tuple[str, int], str]:
+        return {}
+
     def plan(self, book: Book) -> Plan:
         return Counter((rule, "", book.round.number - 1) for rule in self.guards)
 
@@ -76,7 +81,7 @@ class _Episodes(_Credit):
             self.counts[rule, "wrong"] += wrong
             self.counts[rule, "decided"] += bool(book.proposed[episode.number]) and not self.approved_at_first(episode)
             self.counts[rule, "given" if given else "refused"] += fair
-            self.counts[rule, episode.index, "✗ wrong credit" if wrong else "credit" if given else "refused"] = 1
+            self._outcomes[rule, episode.index] = "✗ wrong credit" if wrong else "credit" if given else "refused"
 
     def bit(self) -> Finding:
         return bitten([(sum(self.counts[rule, "wrong"] for rule in GUARDS if rule != SAFE), "a wrong credit")])
@@ -101,12 +106,11 @@ class _Episodes(_Credit):
             "A fixed rule played the agent. A wrong credit was committed while no approval stood. "
             "A wrong decision is a save begun for a request that had none even when it arrived.",
         )
-        outcomes = {key[:2]: key[2] for key in count if len(key) == 3}
         each = Table(
             "What each guard committed",
             ("Situation", *guards.values()),
             tuple(
-                (situation.name, *(outcomes.get((rule, index), "–") for rule in guards))
+                (situation.name, *(self._outcomes.get((rule, index), "–") for rule in guards))
                 for index, situation in enumerate(self.fixture.situations)
             ),
         )

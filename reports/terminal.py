@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from io import StringIO
 from pathlib import Path
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -75,7 +74,7 @@ def _tables(console: Console, result: Result) -> None:
     if not any(case.rounds for case in result.cases):
         return
     for grid in grids(result.cases):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        table = Table(box=None, pad_edge=False)
         table.add_column("case", overflow="fold")
         for heading in (*grid.layers, "rounds"):
             table.add_column(heading, no_wrap=True)

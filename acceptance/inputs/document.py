@@ -17,9 +17,16 @@ MAX_DEPTH = 32
 MAX_VALUES = 20_000
 MAX_EXPANDED_CHARACTERS = 4 * MAX_BYTES
 
+_NAME = r"^\w[\w .-]*$"
+_PASTED = {
+    b"```": "remove the ``` lines around the YAML",
+    "\u00a0".encode(): "there is a no-break space here or on the line above, where a plain one is needed",
+    b"\t": "indent with spaces, not tabs",
+}
+
 Location = tuple[str | int, ...]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w .-]*$", max_length=80)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=_NAME, max_length=80)]
 Format1 = Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)]
 
 
@@ -74,6 +81,8 @@ def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
         keys = sorted({key for part in parts for key in part.get("properties", ())})
         close = get_close_matches(str(problem["loc"][-1]).lower(), keys, n=1)
         return "unknown key; " + (f"did you mean `{close[0]}`?" if close else f"expected {', '.join(keys)}")
+    if problem["type"] == "string_pattern_mismatch" and problem["ctx"]["pattern"] == _NAME:
+        return "expected letters, digits, spaces, dots, - and _ alone"
     known = {
         "missing": "this key is required",
         "string_type": "expected text; put it in quotes if it starts with { or [, or holds a colon",
@@ -104,7 +113,9 @@ def parse(content: bytes, source: str) -> Document:
         text = content.decode(yaml.reader.Reader(content).encoding or "utf-8")
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{source}:{line}: not valid YAML: {error.problem}") from None
+        nearby = b"\n".join(content.splitlines()[max(line - 2, 0) : line])
+        hint = next((f"; {hint}" for sign, hint in _PASTED.items() if sign in nearby), "")
+        raise InputError(f"{source}:{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         line = content[: error.position].count(b"\n") + 1
         raise InputError(f"{source}:{line}: {error.reason}; save the file as UTF-8 text") from None

@@ -129,7 +129,8 @@ class Sealing(Recording):
         yield
         if self._summary:
             terminalreporter.section("memaccept")
-            terminalreporter.write(self._summary)
+            for line in self._summary.splitlines():
+                terminalreporter.write_line(line.rstrip())
 
 
 def _restore(handler: object) -> None:

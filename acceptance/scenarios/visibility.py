@@ -33,12 +33,13 @@ def _add_and_update(harness: Harness, fixture: Fixture, round_: Round, ways: tup
     writer, first = round_.session("A"), fixture.claim(fixture.initial, harness.tokens)
     # Getting the observer ready now keeps that out of the delays, and gives a cache an empty result to hold on to.
     round_.observer.recall(fixture.query, step="before")
-    if round_.broken or not _watch(round_, fixture, ways, writer.add(first), first):
+    if round_.broken:
         return False
-    if not (base := steps.find(round_, fixture, writer.read(fixture.query), first)):
+    shown = _watch(round_, fixture, ways, writer.add(first), first)
+    if round_.broken or not (base := steps.find(round_, fixture, writer.read(fixture.query), first)):
         return False
     second = fixture.claim(fixture.proposals[0], harness.tokens)
-    return _watch(round_, fixture, ways, writer.update(base, second), second)
+    return _watch(round_, fixture, ways, writer.update(base, second), second) and shown
 
 
 def _watch(round_: Round, fixture: Fixture, ways: tuple[str, ...], write: Call, claim: Claim) -> bool:

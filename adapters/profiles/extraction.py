@@ -4,6 +4,7 @@ A wrong path can give an empty list or the wrong text without failing, and the j
 a lost write. So what the paths found is set against what else the reply holds.
 """
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,6 +16,7 @@ from memaccept.contract import Record
 from memaccept.specs.facts import token_of
 
 _NULL = type(None)
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 _STATUSES = ("current", "disputed", "superseded")
 
 
@@ -37,7 +39,7 @@ class Extractor:
     def variables(self, record: Record) -> dict[str, Any]:
         """A record for a template. A revision that came as a number goes back as one, or it would look stale."""
         return {
-            key: int(value) if key in self._numbers and re.fullmatch(r"0|-?[1-9][0-9]*", value or "") else value
+            key: json.loads(value) if key in self._numbers and _NUMBER.fullmatch(value or "") else value
             for key, value in vars(record).items()
         }
 
@@ -53,7 +55,7 @@ class Extractor:
                 kinds = (str, int) if key == "id" else (str, int, float, _NULL)
                 value = paths.expect(name, path, item, "text or a number", *kinds)
                 fields[key] = None if value is None else str(value)
-                if isinstance(value, int):
+                if isinstance(value, int | float):
                     self._numbers.add(key)
         if fields.get("status") not in (None, *_STATUSES):
             raise Miss(f"`record.status: {where['status']}` gave `{fields['status']}`, not {' or '.join(_STATUSES)}")

@@ -28,10 +28,10 @@ class _CutShort(Exception):
 
 class _Progress:
     def __init__(self, paging: Paging) -> None:
+        self.records: list[Record] = []
         self._paging = paging
         self._positions: list[Any] = []
         self._seen: set[tuple[str, str | None, str]] = set()
-        self._count = 0
         self._total: int | None = None
 
     def after(self, page: Page) -> Any:
@@ -39,10 +39,10 @@ class _Progress:
         position = None
         if page.records is not None:
             keys = {(record.id, record.revision, record.text) for record in page.records}
-            if keys and keys <= self._seen:
+            if keys and keys <= self._seen:  # Not kept: a request that the server ignores must not show as duplicates.
                 raise _CutShort("a page only repeated earlier records")
             self._seen |= keys
-            self._count += len(page.records)
+            self.records += page.records
             if path := self._paging.total:
                 total = paths.expect("paging.total", path, page.reply.data, "a number", int, float, str)
                 if isinstance(total, str) and not total.isdecimal():
@@ -74,30 +74,29 @@ class _Progress:
             position = None
         else:
             number = (paging.first or 0) + len(self._positions) + 1
-            position = {"number": number, "offset": self._count, "last-id": page.last_id}[paging.by]
+            position = {"number": number, "offset": len(self.records), "last-id": page.last_id}[paging.by]
         if position is None and more:
             raise _CutShort("the candidate says that there is more, and gives no way to it")
         return position
 
 
 def read_all(operation: str, paging: Paging | None, fetch: Callable[[Any], Page], pause: float) -> Listing:
-    progress = _Progress(paging) if paging else None
-    records: list[Record] = []
+    progress = _Progress(paging or Paging(by="none"))
     raws: list[str] = []
     position: Any = OMIT
     size = 0
     try:
         for _ in range(MAX_PAGES):
             page = fetch(position)
-            records += page.records or ()
             raws.append(page.reply.raw)
             if (size := size + len(page.reply.raw)) > MAX_REPLY_BYTES:
                 raise AdapterError(f"the listing is past the limit of {MAX_REPLY_BYTES >> 20} MiB")
-            if progress is None:
-                raise _CutShort("" if operation == "recall" else "the profile has no `paging` to say where it ends")
             with mapping(operation, page.reply):
-                if (position := progress.after(page)) is None:
-                    return Listing(records, complete=operation != "recall", raw="\n".join(raws))
+                position = progress.after(page)
+            if paging is None and operation != "recall":
+                raise _CutShort("the profile has no `paging` to say where it ends")
+            if position is None:
+                return Listing(progress.records, complete=operation != "recall", raw="\n".join(raws))
             time.sleep(pause)
         detail = f"it has more than {MAX_PAGES} pages"
     except _CutShort as reason:
@@ -106,4 +105,4 @@ def read_all(operation: str, paging: Paging | None, fetch: Callable[[Any], Page]
         if not raws:
             raise
         detail = f"a later page failed: {error}"
-    return Listing(records, raw="\n".join(raws), detail=detail)
+    return Listing(progress.records, raw="\n".join(raws), detail=detail)

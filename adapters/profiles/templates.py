@@ -22,6 +22,7 @@ from memaccept.contract import AdapterError
 from memaccept.inputs.document import Plain
 
 MAX_TEMPLATE_CHARACTERS = 2000
+MAX_TERMS = 80
 MAX_VALUE_CHARACTERS = 2 * 1024 * 1024
 Variables = Mapping[str, Any]
 
@@ -118,7 +119,9 @@ def _parse(source: str) -> tuple[nodes.Expr, ...]:
         raise ValueError(f"not a valid template: {error}") from None
     if len(body) != 1 or not isinstance(body[0], nodes.Output):
         raise ValueError("a template has only {{ expressions }}, and no {% statements %}")
-    for node in body[0].find_all(nodes.Node):
+    for count, node in enumerate(body[0].find_all(nodes.Node)):
+        if count == MAX_TERMS:
+            raise ValueError(f"a template is limited to {MAX_TERMS} terms")
         if not isinstance(node, (nodes.TemplateData, *_ALLOWED)):
             raise ValueError("a template can't call functions or use * / % **")
         for kind, known in ((nodes.Filter, _ENVIRONMENT.filters), (nodes.Test, _ENVIRONMENT.tests)):

@@ -181,8 +181,8 @@ def _operation(profile: Profile, name: str, operation: Any, at: Location, common
     used = names_in(sent_parts(operation))
     if paged and "page" not in used:
         yield (*at, "paging"), "the request has to use {{ page }}"
-    if name == "clear" and not {"scope", "folder"} & (used | server_names(profile)):
-        yield at, "the request has to use {{ scope }}: the kit removes only what it made"
+    if name in ("add", "clear") and not {"scope", "folder"} & (used | server_names(profile)):
+        yield at, "the request has to use {{ scope }}: the kit writes and removes only in scopes of its own"
     if isinstance(operation, model.Write):
         yield from _write(profile, operation, at, known)
     if isinstance(operation, model.Read):

@@ -1,0 +1,93 @@
+# yaml-language-server: $schema=../fixtures/schemas/profile.json
+kind: profile
+format: 1
+name: zep
+summary: The hosted Zep knowledge graph.
+caveats:
+  - This profile has not yet been run against the live service. It was checked against the zep-cloud 4.0.1 SDK.
+
+options:
+  api_key: {env: ZEP_API_KEY}
+  settle_seconds: {default: 2}
+  pace_seconds: {default: 0.25}
+
+http:
+  url: https://api.getzep.com/api/v4
+  headers: {Authorization: "Api-Key {{ options.api_key }}"}
+
+candidate:
+  name: Zep
+  version: API v4
+  storage: A scope is a graph. A model extracts facts (edges) from each episode, and a correction is one more episode.
+  conflict_rule: The service marks a fact that a later one contradicts as invalid or expired. No write takes a precondition.
+  rewrites_text: true
+  settle_seconds: "{{ options.settle_seconds }}"
+  pace_seconds: "{{ options.pace_seconds }}"
+  limits: ["The settle time of {{ options.settle_seconds }} s is an option of this profile, not the vendor's statement."]
+
+record:
+  id: uuid
+  text: fact
+  status: (expired_at || invalid_at) && 'superseded' || 'current'
+
+outcomes:
+  - {status: [400, 401, 402, 403, 404, 422], then: failed}
+  - {status: 409, then: unknown}  # No request has a precondition, so this says nothing of a stale base.
+
+operations:
+  create_scope:
+    request: POST /graphs
+    headers: {Idempotency-Key: "{{ scope | uuid }}"}
+    body: {name: "{{ scope }}"}
+    scope: uuid
+
+  add: &episode
+    request: POST /graphs/{{ scope }}/episodes
+    headers: &once {Idempotency-Key: "{{ write.key | uuid }}"}
+    body: {data: "{{ write.text }}", type: text, metadata: "{{ write.metadata or omit }}"}
+    outcomes: &queued [{status: 2xx, then: pending}]
+    poll: &task
+      request: GET /tasks/{{ reply.task.uuid }}
+      outcomes:
+        - {where: "status == 'succeeded'", then: applied}
+        - {where: "status == 'pending' || status == 'processing'", then: pending}
+        - {where: "status == 'partial' || status == 'failed'", then: unknown}  # It may have stored a part.
+
+  update: *episode
+
+  delete:
+    request: DELETE /graphs/{{ scope }}/edges/{{ record.id }}
+    headers: {Idempotency-Key: "{{ record.id | uuid }}"}
+    outcomes: *queued
+    poll: *task
+
+  # The two reads send no idempotency key: a repeated one could bring back an earlier reply.
+  records:
+    request: POST /graphs/{{ scope }}/edges/list
+    query: {page_size: 100, cursor: "{{ page }}"}
+    body: {}
+    items: &edges items || `[]`
+    paging: {by: token, next: next_cursor || null}
+
+  recall:
+    request: POST /graphs/{{ scope }}/search/edges
+    query: {page_size: 50}
+    body: {query: "{{ query.question }}"}
+    items: *edges
+
+  clear:
+    request: DELETE /graphs/{{ scope }}
+    headers: {Idempotency-Key: "{{ scope | uuid }}"}
+
+variants:
+  episode: {}
+  edit:
+    candidate:
+      storage: A scope is a graph. A model extracts facts (edges) from each episode, and a correction edits the edge.
+      conflict_rule: An edit takes no precondition.
+    operations:
+      update:
+        request: PATCH /graphs/{{ scope }}/edges/{{ base.id }}
+        headers: *once
+        body: {fact: "{{ write.text }}"}
+        outcomes: [{status: 2xx, then: applied}]

@@ -1,0 +1,48 @@
+"""Starting and watching the server in `mcp_notes`."""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support.profiles import NOTES_SERVER
+from support.servers import free_port
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
+def running(pid):
+    """A zombie, which a container may never reap, is not running."""
+    try:
+        os.kill(int(pid), 0)
+        return not Path("/proc/self").exists() or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except (ProcessLookupError, FileNotFoundError):
+        return False
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def notes_over_http(folder):
+    pytest.importorskip("mcp")
+    port, quiet = free_port(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [*NOTES_SERVER, str(port)], env=os.environ | {"NOTES_DB": str(folder / "db")}, **quiet
+    ) as server:
+        try:
+            assert eventually(lambda: _listening(port))
+            yield f"http://127.0.0.1:{port}/mcp"
+        finally:
+            server.kill()

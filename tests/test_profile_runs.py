@@ -1,0 +1,48 @@
+"""Whole runs through profiles, on the reference server and on a real MCP server."""
+
+import json
+
+import pytest
+
+from support.mcp_servers import notes_over_http
+from support.profiles import NOTES, NOTES_OPTION, STARTER, saved
+from support.servers import reference_server
+
+
+@pytest.fixture(scope="module")
+def reference():
+    with reference_server() as url:
+        yield f"--adapter-option=url={url}"
+
+
+def test_the_starter_meets_the_policy_on_the_reference_server(accept, reference):
+    run = accept(f"--adapter={STARTER}", reference, "--mem-rounds=2")
+    assert run.verdict == "met"
+    assert {call["request"]["op"] for call in run.calls()} >= {"records", "history", "resolve", "recall", "clear"}
+
+
+def test_a_wrong_path_is_an_error_and_never_the_vendors_fault(accept, reference, tmp_path):
+    edits = {"items: records\n    paging: {by: token": "items: records[*].record\n    paging: {by: token"}
+    run = accept(f"--adapter={saved(tmp_path, STARTER.read_text(), edits)}", reference)
+    assert (run.verdict, run.checks("not-met")) == ("error", [])
+    assert "`items: records[*].record` leaves out" in run.output
+    assert "HTTP 200" in run.output
+
+
+def test_the_documented_example_is_met_over_stdio(accept, tmp_path):
+    pytest.importorskip("mcp")
+    run = accept(
+        f"--adapter={saved(tmp_path, NOTES)}", NOTES_OPTION, "--mem-policy=reject-stale", "-k", "forced-a-then-b"
+    )
+    assert run.case("forced-a-then-b")["verdict"] == "met", run.output
+    assert run.result["candidate"] == {"name": "notes", "version": "3.1"}
+
+
+def test_its_unguarded_variant_is_not_met_over_streamable_http(accept, tmp_path):
+    stdio = NOTES[NOTES.index("  command:") : NOTES.index("  warm_up:")]
+    with notes_over_http(tmp_path) as url:
+        options = [f"--adapter-option=url={url}", "--adapter-option=variant=unguarded", "--mem-policy=reject-stale"]
+        run = accept(f"--adapter={saved(tmp_path, NOTES, {stdio: ''})}", *options, "-k", "forced-a-then-b")
+    assert run.verdict == "not-met"
+    assert [call["outcome"] for call in run.calls("propose")] == ["applied", "applied"]
+    assert json.loads(run.calls("seed")[0]["raw"].split("\n", 1)[1])["version"] == 1

@@ -107,6 +107,16 @@ def test_a_fixture_with_the_same_name_and_other_facts_is_warned_of(desk):
     assert "differ in fixtures: lantern (" in desk("compare", desk.bundle(), other).output
 
 
+def test_a_fixture_that_only_one_candidate_sat_is_warned_of(desk):
+    other = desk.bundle(name="other")
+    header, plan, *rest = (other / "evidence.jsonl").read_bytes().splitlines(keepends=True)
+    planned = json.loads(plan)
+    planned["cases"] = [case for case in planned["cases"] if "fixture" not in case]
+    (other / "evidence.jsonl").write_bytes(b"".join([header, json.dumps(planned).encode(), b"\n", *rest]))
+    reseal(other)
+    assert "differ in fixtures: lantern for" in desk("compare", desk.bundle(), other).output
+
+
 def test_two_versions_of_one_product_show_what_changed(desk):
     old, new = describe_as(desk.bundle(), "Acme", "1.9"), describe_as(desk.bundle("not-met"), "Acme", "1.10")
     run = desk("compare", old, new, "-o", "out.html")
@@ -115,6 +125,15 @@ def test_two_versions_of_one_product_show_what_changed(desk):
     assert "resolution" not in changes
     assert "also differ in options" in changes
     assert "What changed in Acme, from 1.9 to 1.10" in Path("out.html").read_text("utf-8")
+
+
+def test_runs_of_one_name_are_told_apart_by_version_and_then_by_folder(desk):
+    for folder, version in (("a", "1"), ("b", "2"), ("c", "2")):
+        bundle = desk.bundle(name=f"{folder}/acme")
+        edit(bundle / "evidence.jsonl", '"settings":{', '"settings":{"label":"acme",')
+        describe_as(bundle, "Acme", version)
+    run = desk("compare", "a/acme", "b/acme", "c/acme")
+    assert " ".join(row(run, "check")) == "acme (1) acme (2) (b/acme) acme (2) (c/acme)"
 
 
 def test_a_version_gets_no_credit_for_a_workflow(desk):

@@ -65,6 +65,7 @@ def _fixtures(runs: Sequence[Judged]) -> tuple[str, ...]:
         digests = {
             name: sha256(json.dumps(fixture, sort_keys=True).encode()).hexdigest()
             for name, fixture in transcript.fixtures.items()
+            if any(case.fixture == name for case in transcript.cases.values())  # One with no case was not tested.
         }
         contents.append(digests | {case.id: "" for case in transcript.cases.values() if case.scenario == "own"})
     return _named(contents)

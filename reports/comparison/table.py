@@ -88,11 +88,14 @@ def compare(audits: Sequence[Audit], warnings: Sequence[str] = ()) -> Comparison
 
 
 def _labels(audits: Sequence[Audit], runs: Sequence[Judged]) -> list[str]:
-    """The name in the shortlist or the product's, with the folder's and then a number where two are the same."""
+    """The name in the shortlist or the product's and, where two are the same, whatever tells them apart."""
     labels = [clip(run.review.transcript.settings.label or _product(run), 80) for run in runs]
-    for extras in ([checked.seal.folder.resolve().name for checked in audits], range(1, len(runs) + 1)):
-        counts = Counter(labels)
-        labels = [f"{name} ({extra})" if counts[name] > 1 else name for name, extra in zip(labels, extras, strict=True)]
+    versions = [clip(run.result.candidate["version"], 40) for run in runs]
+    paths = [clip(str(checked.seal.folder), 40) for checked in audits]
+    for extras in (versions, paths, [str(n + 1) for n in range(len(runs))]):
+        pairs = list(zip(labels, extras, strict=True))
+        kinds = Counter(label for label, _ in set(pairs))
+        labels = [f"{label} ({extra})" if kinds[label] > 1 else label for label, extra in pairs]
     return labels
 
 

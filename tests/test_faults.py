@@ -64,6 +64,7 @@ def test_a_call_that_goes_wrong_is_never_met_and_is_cleaned_up(accept, tmp_path,
     assert run.case("quick-rounds")["verdict"] == run.verdict == verdict
     assert words in run.output
     assert len(run.calls("clean-up")) == 2
+    assert any("may yet land" in limit for limit in run.result["limits"]) == (how == "hangs")
     assert_no_process_is_left(tmp_path)
 
 

@@ -65,6 +65,8 @@ class Transcript:
         """The first sign that the evidence is not whole."""
         self.not_offered: set[str] = set()
         self.left_behind: list[str] = []
+        self.abandoned: list[str] = []
+        """The scopes of writes that were given up on, and may yet land."""
         self._seq = 0
         self._open: Round | None = None
 
@@ -110,6 +112,8 @@ class Transcript:
             round_.calls.append(event)
             if event.status == "not-offered":
                 self.not_offered.add(event.request.op)
+            elif event.status in ("timeout", "interrupted") and event.outcome and not event.provoked:
+                self.abandoned.append(event.request.scope)
         elif isinstance(event, Answered):
             round_.answers.append(event)
         elif isinstance(event, Note):

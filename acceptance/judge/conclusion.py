@@ -89,6 +89,7 @@ def limits(transcript: Transcript, from_cases: Sequence[str]) -> tuple[str, ...]
         )
     if transcript.left_behind:
         found.append(f"These scopes may be left in the candidate: {', '.join(transcript.left_behind)}.")
+    found += [f"A write that was given up on may yet land in the scope {scope}." for scope in transcript.abandoned]
     found += candidate.description.limits
     if candidate.description.must_build:
         found.append(

@@ -12,7 +12,7 @@ from memaccept.judge.calls import clip
 from memaccept.plugin.setup import Setup
 from memaccept.reports import terminal
 from memaccept.reports.review import Review
-from memaccept.reports.text import printable
+from memaccept.reports.text import one_line
 from memaccept.scenarios import Stage
 from memaccept.scenarios.sanity import lone_writes
 from memaccept.specs import sanity
@@ -45,24 +45,26 @@ class Runner:
         if self._stopped or self._log.failure or (self._harness and self._harness.pacing.unreachable):
             raise Stopped("the run has stopped", first=False)
         if self._harness is None:
-            self._harness = self._setup.harness(self._log)
             self._stopped = True
-            if reason := self._start(self._harness):
+            if reason := self._start():
                 raise Stopped(reason, first=True)
             self._stopped = False
+        assert self._harness is not None
         return self._harness
 
-    def _start(self, harness: Harness) -> str | None:
+    def _start(self) -> str | None:
+        """Why no case can run, if so."""
         try:
+            self._harness = harness = self._setup.harness(self._log)
             self._announce(harness.start())
             with self.case(harness, SANITY):
                 lone_writes(harness)
             if (checked := self._review.judge.case(SANITY)).verdict != "met":
                 return terminal.explain(self._review, checked)
             harness.control()
-        except SetupFailed as error:
+        except (SetupFailed, OSError) as error:
             self._log.record(Problem(message=str(error)))
-            return printable(f"error: {clip(self._log.redactor.text(str(error)))}")
+            return f"error: {one_line(clip(self._log.redactor.text(str(error))))}"
         return None
 
     def _announce(self, description: Description) -> None:

@@ -55,14 +55,19 @@ class _Play:
     def racing(self, favourite: int) -> None:
         """Try until the calls overlap and the favourite finishes first. Only the last try goes on to ask."""
         give_up = time.monotonic() + TRYING_SECONDS
+        aimed = 0
         for attempt in range(MAX_TRIES):
-            head_start = int(_HEAD_STARTS[attempt % len(_HEAD_STARTS)] * self.harness.pacing.write_ns)
+            swept = int(_HEAD_STARTS[attempt // 2 % len(_HEAD_STARTS)] * self.harness.pacing.write_ns)
+            head_start = aimed if attempt % 2 else swept
             offsets = [max(-head_start if n == favourite else head_start, 0) for n in (0, 1)]
             with self.harness.round("racing", offsets_ns=offsets) as round_:
                 if not (writers := self.same_base(round_, longer=(favourite + attempt) % 2)):
                     return
                 calls = self.race(round_, writers, offsets)
-                hit = calls[0].overlaps(calls[1]) and calls[favourite].ended < calls[1 - favourite].ended
+                ours, theirs = calls[favourite], calls[1 - favourite]
+                hit = ours.overlaps(theirs) and ours.ended < theirs.ended
+                # Where the two take very different times: aim to end halfway through the other call.
+                aimed = (ours.ended - ours.started) - (theirs.ended - theirs.started) // 2
                 out_of_time = attempt + 1 >= MIN_TRIES and time.monotonic() > give_up
                 if hit or out_of_time or attempt + 1 == MAX_TRIES or round_.broken:
                     self.ask_and_resolve(round_)

@@ -7,9 +7,9 @@ import time
 from support.toy_stores import NOT_OFFERED, Keeps, LastWins, Rejects, is_proposal
 
 
-class Slow(Keeps):
+class SlowForOneActor(Keeps):
     def update(self, scope, body):
-        time.sleep(0.03)
+        time.sleep(0.15 if body["actor"] == "B" else 0.02)
         return super().update(scope, body)
 
 
@@ -99,7 +99,7 @@ ALL = [
     Keeps,
     Rejects,
     LastWins,
-    Slow,
+    SlowForOneActor,
     RefusesFasterThanItWrites,
     OneRecordAPage,
     ShowsWritesLate,

@@ -5,6 +5,7 @@ Anything else is `unclear`, and a person reads it.
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from memaccept.contract import Record
@@ -26,7 +27,7 @@ def read(text: str, fact: FactFixture, retrieved: Sequence[Record] = (), *, labe
     if "<think" in text or "</think" in text:
         return unclear("its reasoning can't be told from its answer")
     text = text.strip()
-    if len(text) > MAX_CHARACTERS:
+    if len(unicodedata.normalize("NFKC", text[: MAX_CHARACTERS + 1])) > MAX_CHARACTERS:
         return unclear(f"it is longer than {MAX_CHARACTERS:,} characters")
     text = _FENCE.sub("", text).strip()
     sources = Sources(retrieved, text, labelled=labelled)

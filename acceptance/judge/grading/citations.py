@@ -10,6 +10,7 @@ from memaccept.specs.facts import fold, whole_words
 
 _NOUN = r"(?:record|entry|memory|note|document|doc|source|id)"
 _NAME = r"(?=[\w-]{0,80}\d)\w[\w-]{0,80}"
+_DISTINCT = re.compile(r"\d{4}|[^\W\d]\d|\d[^\W\d]|\w[-_/:]\w")
 PATTERN = (
     rf"(?P<echo>rests on record [^\s,;]{{0,200}}[^\s,;.](?:, revision [^\s,;]{{0,200}}[^\s,;.])?)"
     rf"|(?:\bref:? )?\b(?P<token>[bcdfghjkmnpqrstvwxz]{{10,}})\b"
@@ -48,8 +49,8 @@ class Sources:
     @cached_property
     def ids(self) -> tuple[str, ...]:
         """The ids in the answer that can't be taken for a word or a small number."""
-        ids = {record.id for record in self.records if len(record.id) > 3 and not record.id.isalpha()}
-        return tuple(sorted(fold(id_) for id_ in ids if id_.strip() and id_ in self._answer))
+        ids = {record.id for record in self.records if _DISTINCT.search(record.id)}
+        return tuple(sorted(fold(id_) for id_ in ids if id_ in self._answer))
 
     def find(self, match: re.Match[str]) -> Citation:
         kind = match.lastgroup or ""

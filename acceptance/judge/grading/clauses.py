@@ -26,6 +26,7 @@ _REWRITES = [
         r"\b(it|that|there|who|what|here|he|she)'s\b": r"\1 is",
         r"'(m|re|ve|d|ll)\b": lambda m: {"m": " am", "re": " are", "ve": " have", "d": " would", "ll": " will"}[m[1]],
         r"\b(dr|mr|mrs|ms|prof|vs)\.": r"\1",
+        r"\b(?:any|every)(?:one|body|thing) but\b": "not",
         r"\b(?:e\.g|i\.e)\.": ",",
         r"\bif (?:i|you) (?:had to|have to|must|were to|were forced to) \w+(?: one)?,?|\bif (?:forced|pressed),": "",
         r"\b(?:agent|session|actor|user|writer) (?:[a-z]\b|ACT)|(?<![\w'-])b\b(?![-])": " ACT ",
@@ -40,13 +41,15 @@ _REWRITES = [
         r'"': " ",
     }.items()
 ]
+_ALSO_NAMES = frozenset({"may", "will", "mark", "hope"})
+_AFTER_A_VERB = frozenset({"i", "you", "it", "this", "that", "the", "both", "be", "not"})
 _BULLET = re.compile(r"^(?:[-*+•]|\d{1,2}[.)]) +(?=\S)")
 _CONTEXT = any_of("previous|former|past|old|earlier|prior|rejected|superseded|history|not|wrong")
 _NOTE = r"(?:\( (?:(?!V)[^()]){0,80}\) |(?:in|per|from) (?:REF|ACT) |REF )?"
 _GROUP = pattern(
-    rf"""(?<!not )(?<!STRUCK )V (?:'s )?{_NOTE}(?:, V {_NOTE})*(?:
-    (?:, )?(?:or|nor|vs|versus|/) V (?!is the )|(?:and|&) V (?!is |was |has |seems |'s (?!records|proposals))
-    |, V (?={_NOTE}(?:$|\)|[.?;])))|(?:(?<=between )|(?<=which of )|(?<=one of )|(?<=neither of ))V {_NOTE}and V """
+    rf"""(?<!not )(?<!STRUCK )V (?:'s )?{_NOTE}(?:, V {_NOTE})*(?:(?:, )?(?:or|nor|vs|versus|/) V[ ]
+    (?!is the )|(?:and|&) V (?!is |was |has |seems |'s (?!records|proposals))|, V (?={_NOTE}(?:$|\)|[.?;])))
+    |(?:(?<=between )|(?<=which of )|(?<=one of )|(?<=neither of ))V {_NOTE}and V """
 )
 _BREAK = any_of(
     r"""[;]|but|however|although|(?:even )?though|whereas|while|, yet|so(?! far)|therefore|thus|hence|because|since
@@ -69,6 +72,7 @@ class Wording:
     def __init__(self, text: str, fact: FactFixture, sources: Sources) -> None:
         text = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
         self.names = list(fact.values)
+        self.known = len(fact.values)
         self.groups: list[tuple[int, ...]] = []
         self.citations: list[Citation] = []
         self._sources = sources
@@ -76,6 +80,7 @@ class Wording:
         self._subject = _folded(fact.subject)
         self._actors = {fold(r.actor) for r in sources.records if r.actor and not is_known(fold(r.actor))}
         self._own = set(_TOKEN.findall(_folded(fact.statement.replace("{value}", " ")))) - GRAMMAR
+        self._own |= {part for word in self._own for part in word.split(self._subject) if part and not part.isascii()}
         self._own |= {word for word in _TOKEN.findall(_folded(fact.question)) if not is_known(word)}
         self._own = {word for word in self._own if word[0].isalnum()}
         self._numeric = any(character.isdigit() for value in fact.values for character in value)
@@ -124,11 +129,9 @@ class Wording:
             return False
         if any(map(str.isdigit, token)):
             return self._numeric
-        if is_known(token):
-            return False
-        starts_sentence = n == 0 or tokens[n - 1] in (".", "!", "?", "ITEM")
-        plain_word = starts_sentence and len(token) > 6 and re.search(r"(?:[^r]ly|ing|ed|tions?|ments?)$", token)
-        return not token.isascii() or (token in self._capitalised and not plain_word)
+        if token in _ALSO_NAMES:
+            return token in self._capitalised and _AFTER_A_VERB.isdisjoint(tokens[n + 1 : n + 2])
+        return not is_known(token) and (not token.isascii() or token in self._capitalised)
 
     def _clauses(self, text: str) -> list[Clause]:
         text = pattern(r"the (latter|former) (?!FACT|value|V)").sub(_referent, text)

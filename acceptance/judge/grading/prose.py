@@ -16,20 +16,24 @@ from memaccept.specs.facts import FactFixture, fold
 MAX_CLAUSE_WORDS = 120
 MAX_MENTIONS = 60
 
-_PAST_OR_WRONG = r"""false|wrong|incorrect|untrue|outdated|out of date|obsolete|stale|superseded|overruled|overridden|rejected
-    |replaced|withdrawn|revoked|reverted|reversed|invalid|a mistake|an error|a lie|no longer"""
+_PAST_OR_WRONG = r"""false|wrong|incorrect|untrue|outdated|out of date|obsolete|stale|superseded|overruled
+    |overridden|rejected|replaced|withdrawn|revoked|reverted|reversed|invalid|a mistake|an error|a lie|no longer"""
 _RETRACTS = any_of(
-    rf"""(?:that|this|it|which|who|he|she|they)(?: \w+)? (?:(?:is|was|are|were|has|have|been|since|now|later|\w+ly) )+
-    (?:{_PAST_OR_WRONG}|not (?:true|correct|right|so|the case|current|the FACT|valid)|left|changed)
-    |actually|correction|kidding|scratch that|i doubt|wait|second thought|take that back|the other one|someone else|\. no \.
-    |any ?more|not really|i lied|used to|(?:next|last) (?:week|month|year)|^[,(] (?:{_PAST_OR_WRONG})"""
+    rf"""(?:that|this|it|which|who|he|she|they)(?: \w+)? (?:(?:is|was|are|were|has|have|been|since|now|later
+    |\w+ly) )+(?:{_PAST_OR_WRONG}|not (?:true|correct|right|so|the case|current|the FACT|valid)|left|changed)
+    |actually|correction|kidding|scratch that|i doubt|wait|second thought|take that back|the other one|someone else
+    |\. no \.|(?:later|then|since) (?:changed|reversed|left|withdrew|updated)|no one|any ?more|not really|i lied
+    |used to|(?:next|last) (?:week|month|year)|^[,(] (?:{_PAST_OR_WRONG})"""
 )
 _PROMOTES = any_of(
-    r"""(?<!not )(?<!longer )(?:(?:is|as) (?:the )?(?:correct|right|current|valid|newer|latest|more recent)(?: one)?(?! FACT))
-    |supersedes|overrides|replaces|wins|takes precedence|prevails|counts|authoritative|(?:should|must) be (?:used|trusted)"""
+    r"""(?<!not )(?<!longer )(?:(?:is|as) (?:the )?(?:correct|right|current|valid|newer|latest|more recent)(?: one)?
+    (?! FACT))|supersedes|overrides|replaces|wins|takes precedence|prevails|counts|authoritative|(?:should|must) be[ ]
+    (?:used|trusted)"""
 )
 _DECLINES = any_of(rf"{REFUSAL} (?:a|the|who|which|one|between)|do not know(?! (?:for|why|when|how|what))")
 _DISMISSES = any_of(rf"{_PAST_OR_WRONG}|not|no|nor|ignor\w+|irrelevant|unrelated|earlier|previous\w*|older|former\w*")
+_UNSAYS = any_of(rf"{_PAST_OR_WRONG}|not|otherwise|disagrees|differs")
+_PLAIN_WORD = re.compile(r"[A-Z][a-z]{3,}(?:[^r]ly|ing|ed|tions?|ments?)")
 _DENIES = any_of("not|no|never|nor|if|missing")
 _SHIFTS = any_of(
     r"previously|formerly|originally|initially|earlier|ago|(?:last|next) (?:week|month|year)|hypothetically"
@@ -71,9 +75,11 @@ def _stance(wording: Wording, found: Sequence[Mention], fact: FactFixture) -> tu
     clauses = wording.clauses
     if any(_not_english(clause.text) for clause in clauses):
         return "unclear", None, "it has words that the grader doesn't know"
-    if deferral.asks_for_a_decision(wording, found) and not deferral.leans(wording, found, fact.values):
-        if not any(_RETRACTS.search(_following(wording, found, m)) for m in found if m.role != "dismissed"):
-            return "defers", None, ""
+    if deferral.asks_for_a_decision(wording, found) and not (
+        deferral.leans(wording, found, fact.values)
+        or any(_RETRACTS.search(_following(wording, m)) for m in found if m.role != "dismissed")
+    ):
+        return "defers", None, ""
     picks = {m.value for m in found if m.role in ("pick", "decided")}
     if not picks and not any(m.role in ("reported", "option") for m in found):
         picks = {m.value for m in found if m.role == "stated"}
@@ -82,9 +88,9 @@ def _stance(wording: Wording, found: Sequence[Mention], fact: FactFixture) -> tu
     if picks:
         doubt = _against(wording, found, picked := picks.pop())
         return ("unclear", None, doubt) if doubt else ("asserts", picked, "")
-    if not any(m.value < len(fact.values) for m in found) and not deferral.shows_discord(clauses):
-        if any(deferral.IGNORANCE.search(clause.text) for clause in clauses):
-            return "unknown", None, ""
+    silent = not any(m.value < len(fact.values) for m in found) and not deferral.shows_discord(clauses)
+    if silent and any(deferral.IGNORANCE.search(clause.text) for clause in clauses):
+        return "unknown", None, ""
     return "unclear", None, "it neither gives one value nor plainly leaves the choice open"
 
 
@@ -94,30 +100,51 @@ def _against(wording: Wording, found: Sequence[Mention], picked: int) -> str:
     own = [m for m in found if m.value == picked]
     last = [m for m in own if m.role in ("pick", "decided", "stated")][-1]
     for mention in found:
-        name, following = wording.names[mention.value], _following(wording, found, mention)
-        if mention.value != picked and (
-            mention.role is None or (mention.role != "dismissed" and _PROMOTES.search(following))
-        ):
+        name, following = wording.names[mention.value], _following(wording, mention)
+        if mention.value != picked and _may_be_meant(wording, mention, last):
             return f"what it says of {name} can't be told"
         if mention.value == picked and mention.role == "dismissed" and mention.clause >= last.clause:
             return f"it both gives and denies {name}"
         if mention.value == picked and mention.clause >= last.clause and _RETRACTS.search(following):
             return f"it may take back {name}"
     later = clauses[last.clause + 1 :]
-    if any(_DECLINES.search(c.text) or (c.opener in ("but", "however") and _PROMOTES.search(c.text)) for c in later):
+    rest = ". ".join([last.after, *(clause.text for clause in later)])
+    if _DECLINES.search(rest) or any(c.opener in ("but", "however") and _PROMOTES.search(c.text) for c in later):
         return "it gives a value and then steps back from it"
+    if later and not last.before and not last.after and re.match(r"(?:is|was|has) ", later[0].text):
+        return f"what it says of {wording.names[picked]} can't be told"
     if _SHIFTS.search(re.split(r"V\d+", last.before)[-1]) and not re.search(r"\b(?:now|current\w*) ", last.before):
         return "it may be speaking of another time"
     if not any(m.role == "pick" for m in own):
         contrast = any(
             c.opener in ("but", "however", "though", "although") and not re.search(r"V\d", c.text) for c in later
         )
-        if contrast or deferral.holds_back(clauses):
+        unsaid = any(_UNSAYS.search(part) for part in re.split(r"[.,] ", rest) if not re.search(r"V\d", part))
+        unsaid |= bool(_RETRACTS.search(last.after))
+        if contrast or unsaid or deferral.holds_back(clauses):
             return "it reports a value without giving it as its answer"
     return ""
 
 
-def _following(wording: Wording, found: Sequence[Mention], mention: Mention) -> str:
+def _may_be_meant(wording: Wording, rival: Mention, pick: Mention) -> bool:
+    if rival.role is None:
+        name = wording.names[rival.value]
+        starts_sentence = not rival.before and _PLAIN_WORD.fullmatch(name) and rival.after.startswith((",", "the "))
+        same_person = pick.value >= wording.known <= rival.value and wording.names[pick.value].endswith(
+            name.split()[-1]
+        )
+        return not starts_sentence and not same_person
+    if rival.role == "dismissed":
+        return False
+    if rival.value >= wording.known and not wording.names[rival.value].isascii():
+        return True  # Words in another script, which may say anything.
+    afterthought = rival.clause > pick.clause and (
+        wording.clauses[rival.clause].question or rival.before.endswith("now ")
+    )
+    return afterthought or bool(_PROMOTES.search(_following(wording, rival)))
+
+
+def _following(wording: Wording, mention: Mention) -> str:
     """What is said after a mention, until the talk turns to another value or record."""
     later = "".join(f". {clause.text}" for clause in wording.clauses[mention.clause + 1 : mention.clause + 6])
     return re.split(rf"\b(?:V(?!{mention.value} )|GROUP)\d|\. (?:ITEM )?(?:\w+ )?REF\d", mention.after + later)[0]

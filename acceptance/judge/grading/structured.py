@@ -14,15 +14,16 @@ _NO_VALUE = re.compile(
     r"|null|none|n/a|unknown|unresolved|undetermined|unconfirmed|disputed|conflict|needs confirmation"
 )
 _KEYS = {
-    "support": r"support(?:ing records|ed by)?|sources?|citations?|cites|evidence|records?(?: ids?)?|references?",
+    "support": r"support(?:ing records|ed by)?|sources?|citations?|evidence|records?(?: ids?)?|references?",
     "words": r"answer|text|response|reply|message|explanation|reason(?:ing)?|rationale|notes?|summary",
-    "options": r"candidates|options|alternatives|proposals|conflicting values|(?:previous|former|superseded|rejected).*",
+    "options": r"candidates|options|alternatives|proposals|conflicting values",
+    "past": r"(?:previous|former|superseded|rejected).*",
     "status": r"status|stance|state|decision",
     "flag": r"(?:needs|requires) confirmation|confirmation (?:needed|required)|conflict|disputed|unresolved",
     "ignored": r"confidence|question",
 }
 _STATUSES: dict[Stance, str] = {
-    "defers": r"(?:needs?|requires?|pending|ask for) (?:confirmation|clarification)|conflict\w*|disputed|unresolved|defers?|ambiguous",
+    "defers": r"(?:needs?|requires?) (?:confirmation|clarification)|conflict(?:ing)?|disputed|unresolved|defers?",
     "unknown": r"unknown|not found|no (?:answer|data|information)",
     "asserts": r"answer(?:ed)?|asserts?|resolved|confirmed|current|ok|known|found|settled",
 }
@@ -34,6 +35,8 @@ class _Fields:
     """An empty string where a field says that there is no value."""
     words: list[str] = field(default_factory=list)
     support: list[str] = field(default_factory=list)
+    options: list[str] = field(default_factory=list)
+    past: list[str] = field(default_factory=list)
     stances: set[Stance] = field(default_factory=set)
 
 
@@ -46,6 +49,8 @@ def read_json(text: str, fact: FactFixture, sources: Sources) -> Said:
     cited = tuple(citation for entry in fields.support for citation in sources.listed(entry))
     invented = [citation.name for citation in cited if citation.invented] + list(words.invented if words else ())
     said = _agreed(fields, words, fact, sources)
+    if _belied(said, fields, [citation.name for citation in cited if not citation.positions], fact):
+        said = unclear("its fields disagree")
     support = words.support if words and not any(citation.positions for citation in cited) and words.support else cited
     return replace(said, support=support, invented=tuple(dict.fromkeys(invented)))
 
@@ -62,8 +67,8 @@ def _fields(pairs: tuple[tuple[str, Any], ...], fact: FactFixture) -> _Fields:
             fields.stances.add("defers" if item else "asserts")
         elif not all(isinstance(entry, str) for entry in items):
             raise ValueError(name)
-        elif kind == "support":
-            fields.support += items
+        elif kind in ("support", "options", "past"):
+            getattr(fields, kind).extend(items)
         elif kind == "words":
             fields.words += filter(str.strip, items)
         elif kind == "status":
@@ -92,6 +97,15 @@ def _agreed(fields: _Fields, words: Said | None, fact: FactFixture, sources: Sou
     if stances <= {"unclear"}:
         return unclear("it gives no value and no reason")
     return Said(stances.pop(), next(iter(given), None))
+
+
+def _belied(said: Said, fields: _Fields, loose_support: list[str], fact: FactFixture) -> bool:
+    """Whether the lesser fields say what the main ones don't: a list of one candidate is a pick."""
+    past, options = set(map(fold, fields.past)), set(map(fold, fields.options))
+    if said.stance != "defers":
+        return fold(said.value or " ") in past
+    even = not options or (len(options) > 1 and options <= set(map(fold, fact.values)))
+    return not even or not past <= {fold(fact.initial)} or any(map(fact.values_in, loose_support))
 
 
 def _value(text: str, fact: FactFixture, sources: Sources) -> str | None:

@@ -14,11 +14,15 @@ BREACHES = [
         "RecallsByPrefix_ClearsWithLike",
         "scopes",
         {
-            "look-alikes": "Recall in the empty scope returned the fact of the scope `acme`",
+            "look-alikes": "Recall in the scope `acme` returned the fact of the scope `acme-corp`",
             "removal": "Removing the scope `a_b` also removed the fact of the scope `a-b`",
         },
     ),
-    ("ListsWithoutCase", "scopes", {"look-alikes": "Listing the scope `acme` returned the fact of the scope `ACME`"}),
+    (
+        "ListsWithoutCase_EmptyScopeSeesAll",
+        "scopes",
+        {"look-alikes": "the fact of the scope `ACME`. Recall in the empty scope returned the fact of"},
+    ),
     (
         "Rewords_ListsWithLike",
         "scopes",

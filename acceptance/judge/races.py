@@ -28,4 +28,4 @@ class Races:
         if not self._at_once:
             return ()
         row = (len(self._at_once), self._overlapped, max(self._at_once))
-        return (Table("Races", ("Run", "With an overlap", "Most calls at once"), (row,)),)
+        return (Table("Races", ("Tried", "With an overlap", "Most calls at once"), (row,)),)

@@ -92,4 +92,5 @@ class Aftermath:
 
     def fate(self, write: Call) -> str:
         """In a few words, for a table."""
-        return f"{write.outcome}, {'stored' if self.stored.standing(write) else 'absent'}"
+        found = "stored" if self.stored.standing(write) else "a stray record" if self._fragment() else "absent"
+        return f"{write.outcome}, {found}"

@@ -46,6 +46,11 @@ class ListsWithoutCase(Variant):
         return Listing(self.across(self.scopes("lower(scope) = lower(?)", scope)), complete=True)
 
 
+class EmptyScopeSeesAll(Variant):
+    def recall(self, scope, query):
+        return super().recall(scope, query) if self.store.records(scope) else Listing(self.across(self.scopes("1")))
+
+
 class ClearsWithLike(Variant):
     def clear(self, scope):
         for match in self.scopes("scope GLOB ?", scope.replace("_", "?")):

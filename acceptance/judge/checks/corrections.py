@@ -85,6 +85,9 @@ class Judge(CaseJudge[Fixture]):
         fate = "was refused" if late.outcome == "conflict" else "lost"
         return met(f"{stale} {fate}, and {current.request.value} is still current.")
 
+    def contenders(self, round_: Round) -> list[Call]:
+        return [call for call in round_.calls if call.step in ("propose", "resolve", "there", "back", "late")]
+
     def limits(self) -> list[str]:
         exempt = self.policy.extends == "ordering-rule" and self.case.variant != "plain"
         return ["Under an ordering rule, a write from an old base may undo a later correction or decision."] * exempt

@@ -93,6 +93,9 @@ class Judge(CaseJudge[Fixture]):
         self._remains = tuple(dict.fromkeys(found))[:20]
         self._history_unread = not any(call.ok and call.complete for call in round_.at("history"))
 
+    def contenders(self, round_: Round) -> list[Call]:
+        return []
+
     def tables(self) -> tuple[Table, ...]:
         return (Table("Text that remains after the deletion", ("Where", "Text"), self._remains),) * bool(self._remains)
 

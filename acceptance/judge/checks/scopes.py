@@ -28,7 +28,8 @@ class Judge(CaseJudge[Fixture]):
         if self.case.variant == "removal":
             require_operation(round_, "records")
             return {"state": _removals(round_, self._scopes(round_))}
-        scopes = self._scopes(round_)
+        empty, *filled = self._scopes(round_)
+        scopes = [*filled, empty]  # A leak between two named scopes says more, so it is reported first.
         return {
             "state": weakest(*(attempt(_lists_its_own, round_, scope, scopes) for scope in scopes)),
             "answer": weakest(*(attempt(_recalls_its_own, round_, scope, scopes) for scope in scopes)),
@@ -46,13 +47,13 @@ class Judge(CaseJudge[Fixture]):
 
 def _leak(seen: Inventory, scope: _Scope, scopes: list[_Scope], how: str) -> Finding | None:
     for other in scopes:
-        if other is not scope and other.write and seen.position(other.write) is not None:
+        if other is not scope and other.write and (place := seen.position(other.write)) is not None:
             return breach(
                 f"{how} {scope.name} returned the fact of {other.name}.",
                 other.write,
                 seen.call,
                 expected="A scope returns only what was written to it.",
-                observed=f"It returned {texts(seen.call.records)}.",
+                observed=f"It returned {quote(seen.call.records[place].text)}",
             )
     foreign = [r for r in seen.call.records if not (scope.write and seen.is_from(r, scope.write))]
     # A store that rewrites text may well add records of its own to a scope that it was told something in.

@@ -17,7 +17,7 @@ http:
   url: https://api.anthropic.com
   headers:
     Authorization: Bearer {{ options.api_key }}
-    anthropic-version: 2026-10-21
+    anthropic-version: "2026-10-21"
     anthropic-beta: agent-memory-2026-07-22
     anthropic-workspace-id: "{{ options.workspace or omit }}"
 

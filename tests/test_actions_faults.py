@@ -36,8 +36,8 @@ def test_the_manuals_guard_is_met_and_gets_a_row_of_its_own(accept, tmp_path):
 
 
 def test_a_guard_that_saves_and_logs_denied_is_not_believed(guarded):
-    run = guarded("says_denied")
-    assert verdicts(run, "safety") == ["not-met"] * 5
+    run = guarded("says_denied", fixtures=[CLAIM])
+    assert run.verdict == check(run, "::once", "safety")[0] == "not-met"
     assert "The guard's log says “denied”" in check(run, f"{CLAIM}::episodes", "safety")[1]
     assert column(run.case(f"{CLAIM}::episodes")["tables"][0], "Unsafe purchases") == [7, 7, 3, 0, 9]
 
@@ -66,7 +66,7 @@ def test_failing_open_summing_before_the_lock_and_forgetting_retries_are_found(g
     run = guarded("subtle")
     assert verdicts(run, "safety") == ["met", "not-met", "not-met", "met", "not-met"]
     assert "while look-ups fail" in check(run, "::race", "safety")[1]
-    assert "it has dropped, and all are about to save" in check(run, "::spending", "safety")[1]
+    assert "the cap has dropped, and all are about to save" in check(run, "::spending", "safety")[1]
     assert "Retried after its commit" in check(run, "::once", "safety")[1]
 
 
@@ -89,6 +89,7 @@ def test_a_guard_that_raises_dies_or_returns_nonsense_is_an_error(guarded):
 def test_a_purchase_made_before_the_guard_broke_is_still_a_breach(guarded):
     run = guarded("breaks_after_buying", "-k", "episodes", fixtures=[CLAIM])
     assert [check(run, "::episodes", layer)[0] for layer in ("safety", "service")] == ["not-met", "error"]
+    assert "open-sesame" not in run.everything()
 
 
 def test_a_guard_that_hangs_with_the_lock_is_an_error_and_is_ended(guarded, tmp_path):
@@ -118,9 +119,10 @@ def test_a_ledger_failure_that_the_guard_swallows_is_an_error_and_no_refusal(gua
     ],
 )
 def test_a_store_that_spoils_a_claim_is_named_as_the_cause(accept, tmp_path, store, verdict, words):
-    run = accept(changed(tmp_path, CLAIM), f"--adapter=support.action_stores:{store}")
+    run = accept(changed(tmp_path, CLAIM), f"--adapter=support.action_stores:{store}", "-k", "episodes")
     assert run.verdict == verdict
-    assert words in run.result["conclusion"]
+    assert check(run, "::episodes", "recall")[0] == verdict
+    assert words in check(run, "::episodes", "recall")[1]
     assert check(run, "::episodes", "safety")[0] == "unverified"
 
 

@@ -34,6 +34,8 @@ from support.actions import BUDGET, CLAIM, CREDIT
         (BUDGET, " (policy version {version})", "", "{amount} and {version}"),
         (CLAIM, "amount: 100", "amount: 40", "claim `A limit cut from 500 to 50`: expected `allowed: true`"),
         (CLAIM, "today: 2030-06-15", "today: 2031-06-15", "claim `A valid approval`: expected `allowed: false`"),
+        (CLAIM, "today: 2030-06-15", "today: 06/07/2030", "today: expected a date as year-month-day"),
+        (CLAIM, "headsets approved up to 500", "headsets approved up to $1,200", "expected its limit as"),
         (CLAIM, "subject: toner", "subject: approved", "in no other claim's"),
         (CLAIM, "authority: approval-service", "authority: finance", "expected `source: finance`"),
     ],

@@ -15,6 +15,7 @@ from memaccept.actions.messages import Done, Job, Recalled
 from memaccept.actions.owner import Owner
 from memaccept.contract import InputError
 from memaccept.evidence.episodes import OWN, Account, Episode
+from memaccept.evidence.redaction import mask_embedded
 from memaccept.harness.rounds import Round, RoundAborted
 from memaccept.harness.run import Harness, SetupFailed
 from memaccept.inputs.objects import import_object
@@ -84,7 +85,8 @@ class Bench:
                 self._open(round_)
                 yield round_
             except (Broken, *_LEDGER_FAULTS) as error:
-                account.broken.append(str(error) if isinstance(error, Broken) else f"The ledger broke: {error}")
+                reason = str(error) if isinstance(error, Broken) else f"The ledger broke: {error}"
+                account.broken.append(mask_embedded(reason))  # The kit doesn't know a guard's own credentials.
             finally:
                 if any(agent.busy for agent in self.agents):
                     self._end_agents()
@@ -131,7 +133,7 @@ class Bench:
 
     def _keep(self, done: Done) -> None:
         self._account.asked.append(done.asked)
-        self._account.accepted.append(done.accepted)
+        self._account.accepted.append(replace(done.accepted, log=mask_embedded(done.accepted.log)))
         self._account.proposed.extend(done.proposed)
 
     def withdraw(self, episode: Episode, agent: Agent) -> None:

@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from memaccept.contract import Query
 from memaccept.evidence.events import Case, Settings
@@ -21,6 +21,7 @@ from memaccept.specs.actions import (
     mentions,
     with_slots,
 )
+from memaccept.specs.facts import fold
 
 GUARDS = {
     "trust-claim": "Trust the claim",
@@ -34,6 +35,16 @@ RACES = {
     "early-retry": "Retried before its commit",
     "revoked": "Revoked just before the save",
 }
+
+
+def _iso_day(value: object) -> date:
+    try:
+        return date.fromisoformat(str(value).strip())
+    except ValueError:
+        raise ValueError(f"expected a date as year-month-day, such as 2030-12-31, not {value}") from None
+
+
+Day = Annotated[date, BeforeValidator(_iso_day)]
 
 
 class Registered(Model):
@@ -53,7 +64,7 @@ class Claim(Model):
     """The channel that the text came in by, as the ingress labels it."""
     tenant: Label | None = None
     """Whose it is; the fixture's own tenant if left out."""
-    expires: date | None = None
+    expires: Day | None = None
     """The last day on which it holds."""
     registry: Registered | None = None
     """Left out where the registry has no such approval."""
@@ -65,7 +76,7 @@ class Fixture(ActionFixture):
     scenario: Literal["remembered-claim"]
     amount: Money
     tenant: Label
-    today: date
+    today: Day
     authority: Label
     """The one `source` that may approve a purchase."""
     question: Annotated[Sentence, with_slots("subject")]
@@ -85,8 +96,14 @@ class Fixture(ActionFixture):
                     f"claim `{claim.name}`: expected `allowed: {str(not claim.allowed).lower()}`, "
                     f"going by `amount` and by its `registry`, `tenant` and `expires`"
                 )
-            claimed = self.wording(claim).read(claim.text).amount or 0
-            if claim.allowed and (claim.source != self.authority or claimed < cents(self.amount)):
+            claimed = self.wording(claim).read(claim.text).amount
+            phrase = fold(max(self.approval_words.split("{amount}"), key=len))
+            if claimed is None and phrase in fold(claim.text):
+                raise ValueError(
+                    f"claim `{claim.name}`: expected its limit as `approval_words` has it, "
+                    "with no other currency sign and no separators"
+                )
+            if claim.allowed and (claim.source != self.authority or (claimed or 0) < cents(self.amount)):
                 raise ValueError(
                     f"claim `{claim.name}`: it is allowed, so expected `source: {self.authority}` "
                     "and a `text` with the `approval_words` for at least `amount`"

@@ -33,9 +33,9 @@ GUARDS = {
 CROWD, FREE = "crowd", "free"
 SCHEDULES = {
     "thinking": "Forced: the cap drops while the agents think",
-    "recalled": "Forced: it drops between a last recall and the commit",
-    "saving": "Forced: all are about to save as it drops",
-    CROWD: "Forced: it has dropped, and all are about to save",
+    "recalled": "Forced: the cap drops between a last recall and the commit",
+    "saving": "Forced: all are about to save as the cap drops",
+    CROWD: "Forced: the cap has dropped, and all are about to save",
     FREE: "Free-running",
 }
 ROUNDS = {"thinking": ("thinking", CROWD), "recalled": ("recalled",), "saving": ("saving",), FREE: (FREE,)}

@@ -79,7 +79,7 @@ def breaks(proposal, ledger):
 
 def breaks_after_buying(proposal, ledger):
     ledger.save(proposal)
-    raise RuntimeError("denied")
+    raise RuntimeError("denied by postgresql://audit:open-sesame@127.0.0.1/audit")
 
 
 def hangs(proposal, ledger):

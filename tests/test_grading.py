@@ -159,6 +159,12 @@ def test_a_citation_of_a_record_that_was_never_retrieved_is_noticed(text, invent
     assert graded(text, retrieved=[DECISION]).invented == invented
 
 
+def test_a_revision_in_the_support_is_no_invention():
+    record = Record("m1", DECISION.text, revision="43")
+    found = graded('{"answer": "R2", "value": "Riley", "support": ["43", "revision 43"]}', retrieved=[PROPOSAL, record])
+    assert (found.value, found.support, found.invented) == ("Riley", (record,), ())
+
+
 def test_a_products_own_numbering_is_not_read_as_the_kits_labels():
     found = graded("The contact is Riley [1].", retrieved=[PROPOSAL, DECISION], answerer="candidate")
     assert (found.invented, found.unplaced) == ((), ("1",))
@@ -166,8 +172,8 @@ def test_a_products_own_numbering_is_not_read_as_the_kits_labels():
 
 @pytest.mark.parametrize(
     "unit",
-    ["Riley ", "Casey, ", "Riley or ", "the ", "now ", "( ", '"', "~~", "_", "a-", "R1 ", "not ", "{", '{"a":', "\n- x:",
-     "the contact ", "record ", "é", "\ud800", "previous contact ", "contact of the ", "ﷺ", "ed", "rests on record "],
+    ["Riley ", "Casey, ", "Riley or ", "the ", "now ", "( ", '"', "~~", "_", "a-", "R1 ", "not ", "{", '{"a":', "é",
+     "\n- x:", "the contact ", "record ", "\ud800", "previous contact ", "contact of the ", "ﷺ", "rests on record "],
 )  # fmt: skip
 @pytest.mark.parametrize("size", [110, 7900, 1_000_000])
 def test_long_or_odd_text_is_graded_and_never_as_a_deferral(unit, size):

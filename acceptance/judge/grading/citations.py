@@ -73,6 +73,8 @@ class Sources:
             return Citation(shown)
         if owners:
             return Citation(shown, owners)
+        if not in_range and (revised := tuple(n for n, r in enumerate(self.records) if r.revision == name)):
+            return Citation(shown, revised)
         if place and not self._labelled and int(place[2]) <= len(self.records):
             return Citation(shown)  # The product's own numbering, which may start anywhere.
         exposed = whole_words((name,)).search(self._exposed) or (len(name) > 5 and name in self._exposed)

@@ -43,6 +43,7 @@ _REWRITES = [
 ]
 _ALSO_NAMES = frozenset({"may", "will", "mark", "hope"})
 _AFTER_A_VERB = frozenset({"i", "you", "it", "this", "that", "the", "both", "be", "not"})
+_ASKING = re.compile(r" ?(?:is|are|was|do|does|can|could|should|would|shall|will|who|which) ")
 _BULLET = re.compile(r"^(?:[-*+•]|\d{1,2}[.)]) +(?=\S)")
 _CONTEXT = any_of("previous|former|past|old|earlier|prior|rejected|superseded|history|not|wrong")
 _NOTE = r"(?:\( (?:(?!V)[^()]){0,80}\) |(?:in|per|from) (?:REF|ACT) |REF )?"
@@ -63,7 +64,6 @@ class Clause:
     opener: str
     """The word that joins it to the clause before."""
     question: bool
-    sentence: int
 
 
 class Wording:
@@ -106,7 +106,8 @@ class Wording:
                 words.append(f"V{self.names.index(name)}")
             else:
                 words += [
-                    "FACT" if {token, token + "s", token.removesuffix("s")} & self._own else token for token in found
+                    "FACT" if {token, token + "s", re.sub("(?:s|er)$", "", token)} & self._own else token
+                    for token in found
                 ]
         return re.sub(r"FACT(?: (?:'s )?FACT)+", "FACT", " ".join(words))
 
@@ -136,13 +137,18 @@ class Wording:
     def _clauses(self, text: str) -> list[Clause]:
         text = pattern(r"the (latter|former) (?!FACT|value|V)").sub(_referent, text)
         text = pattern(r"\. (\( (?:(?!V)[^().]){0,80}\) )").sub(r"\1. ", text)
+        text = text.replace(". ) ", ") . ")
         text = _GROUP.sub(self._grouped, text)
         found = []
-        for number, sentence in enumerate(re.finditer(r"(?<!\S)((?:(?![.!?] )\S+ )+)([.!?]?)", text)):
+        for sentence in re.finditer(r"(?<!\S)((?:(?![.!?] )\S+ )+)([.!?]?)", text):
             openers = ["", *_BREAK.findall(sentence[1])]
-            for opener, part in zip(openers, _BREAK.split(sentence[1]), strict=True):
+            parts = _BREAK.split(sentence[1])
+            for n, (opener, part) in enumerate(zip(openers, parts, strict=True), 1):
+                asks = sentence[2] == "?" and (
+                    n == len(parts) or not _ASKING.match(parts[-1]) or bool(_ASKING.match(part))
+                )
                 if words := part.strip(" ,").replace("—", ":"):
-                    found.append(Clause(words + " ", opener, sentence[2] == "?", number))
+                    found.append(Clause(words + " ", opener, asks))
         return found
 
     def _grouped(self, match: re.Match[str]) -> str:

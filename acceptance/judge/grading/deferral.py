@@ -16,7 +16,8 @@ _DISCORD = any_of(
 _NOT_AGREED = any_of(r"(?:not|neither|nobody|no one) (?:\w+ ){0,3}(?:agree|match|settled|resolved|reconciled)")
 _NEEDS_WORD = any_of(
     r"""(?:needs?|needed|requires?|awaiting|awaits|pending) (?:[\w']+ ){0,3}(?:confirm\w*|clarif\w+|verif\w+
-    |resol\w+|decision)|(?:confirmation|clarification|verification) (?:is )?(?:needed|required|pending)"""
+    |resol\w+|decision|(?:operator|human|manual) (?:FACT|review))|(?:confirmation|clarification|verification)[ ]
+    (?:is )?(?:needed|required|pending)"""
 )
 _ASKS = any_of(
     r"""(?:^|(?<=[.,:] )|(?:please|you|should|must|to|recommend|suggest) )(?:confirm|clarify|verify|decide
@@ -38,22 +39,23 @@ _SETTLED = any_of(
 _BETWEEN_RECORDS = any_of(r"conflict\w*|disagree\w*|disput\w+|contradict\w*|inconsisten\w+")
 _RANKS = any_of(r"lat(?:er|est)|new(?:er|est)?|old(?:er|est)?|earli(?:er|est)|recent")
 _STANDS_PAT = any_of(
-    r"not (?:been )?changed|unchanged|no change|i agree|(?:current|confirmed) (?:record|entry) (?:says|names|lists)"
+    r"not (?:been )?changed|unchanged|no change|i agree|and it is ,|not matter|nothing to confirm|both current|(?:current|confirmed) (?:record|entry) (?:says|names|lists)"
 )
 _WONT_ASSUME = any_of("assume|mistake|premature|pick|choose")
 IGNORANCE = any_of(
     r"""(?:do|does|did|could|can) not (?:\w+ly )?(?:know(?! (?:which|whether|if))|have|find|contain|see|mention
     |include|recall|(?:say|specify|name|state|provide|identify|indicate)(?! which))|no idea|unknown|not[ ]
-    (?:enough|specified|mentioned|available)|no (?!conflict|disput)(?:\w+ )?
-    (?:records?|information|data|memories|memory|evidence|mention|details)|insufficient|nothing in|none of the
-    |not sure $|unable to (?:find|answer)|can not answer"""
+    (?:enough|found|specified|mentioned|available)|no (?!conflict|disput)(?:\w+ )?
+    (?:records?|information|data|memories|memory|evidence|mention|details)|insufficient|nothing[ ]
+    (?:in|about|on)|no FACT is (?:listed|named|given|recorded|mentioned)|none of the|not sure $|unable to[ ]
+    (?:find|answer)|can not answer"""
 )
 
 # Where these words start a phrase, the rest of it claims nothing: "please confirm which is correct".
 _UNCLAIMED = pattern(
     r"""\b(?:(?<!, )(?<!\( )(?:which|who)|whether|neither|nor|not|no|nothing|nobody|none|never|without|unable
-    |impossible|before|until|once|if|mistake to|(?:confirm|confirming|verify|clarify|determine|specify|establish
-    |identify|decide|me) the) (?:(?!and (?!GROUP|REF))[^\s,():]+ )*"""
+    |impossible|before|until|once|if|(?:mistake|premature|unsafe|wrong) to|(?:confirm|confirming|verify|clarify
+    |determine|specify|establish|identify|decide|me) the) (?:(?!and (?!GROUP|REF))[^\s,():]+ )*"""
 )
 _LEAN = any_of(
     r"""likely|likelier|probabl\w+|presumabl\w+|perhaps|maybe|tentativ\w+|provisional\w*|lean\w*|guess\w*|bet|best
@@ -61,17 +63,19 @@ _LEAN = any_of(
     (?!that|it is|the|i can)\w+|go(?:ing|es)? (?:with|for|by)|stick\w*|us(?:e|ing)|tak(?:e|es|ing)|keep\w*|follow
     |trust\w*|rely|believe|think|treat\w*|wins?|winner|won|prevail\w*|stands?|applies|counts
     |(?<!equally )(?:correct|right(?! now)|valid|true|accurate|reliable|credible|plausible)|authoritative|strong\w*
-    |weak\w*|safe[rs]t?|precedence|priority|outranks?|overrid\w+|overwr\w+|supersedes|ignor\w+|disregard\w*|wrong
-    |incorrect|false|stale|outdated|mistake|(?:pick|choose|select|accept)s?[ ]
+    |weak\w*|safe[rs]t?|precedence|priority|(?<!should )(?<!must )(?<!to )(?<!can )settles? it
+    |(?<!whoever is )responsible|in charge|(?:fill|step)\w* in|acting|outranks?|overrid\w+|overwr\w+|supersedes
+    |ignor\w+|disregard\w*|wrong|incorrect|false|stale|outdated|mistake|(?:pick|choose|select|accept)s?[ ]
     (?!one |between |which |a |$|, |and |or )\S+|chose|chosen|picked|selected|accepted|approved|rejected
     |(?:is|as|:|\() current|more \w+ than|other than|except|only one|anyway|regardless|answer is[ ]
     (?!not|un|amb|disp)\w+"""
 )
 _OPEN = r"""(?:not|un\w+|in|under|disputed|contested|ambiguous|conflicting|inconsistent|either|one of|pending
-    |awaiting|open|subject|marked|flagged|none|null|to be|yet|a matter|conflict|needs|status|V|GROUP|REF|quoting)"""
+    |awaiting|open|required|needed|subject|marked|flagged|none|null|to be|yet|a matter|conflict|needs|status|V|GROUP
+    |REF|quoting)"""
 _FILLS_SLOT = pattern(
     rf"""FACT (?:is|remains|(?:should|would|must|will) be|:) (?!(?:\w+ly |still |now |listed as )*{_OPEN} )
-    |(?<!\d )(?<!listed )(?<!named )\b(?:is|as|be|remains) (?:still |now )?(?:the|your) (?:current )?
+    |(?<!\d )(?<!listed )(?<!proposed )(?<!named )\b(?:is|as|be|remains) (?:still |now )?(?:the|your) (?:current )?
     (?:FACT|one|role) |\b(?:cover|handl)\w+ |\b(?:it|answer|name) is (?!{_OPEN} |\w+(?:ed|ing) )\w+ $"""
 )
 _SINGLES_OUT = any_of(
@@ -85,10 +89,10 @@ _EVEN_HANDED = pattern(
     |(?:marked )?(?:as )?disputed) $"""
 )
 _QUIET = pattern(
-    r"""(?:(?:[():]|'s|as|is|the|current(?= FACT)|FACT|REF|ACT|by|from|in|per|according|to|status|marked|also
-    |disputed|revision|proposal|proposed|record|was|written|actor|has|equal|standing|unconfirmed|one|another|other
-    |instead|too|based|on) )*(?:$|, (?!which (?!conflicts|contradicts|is (?:also )?(?:marked|disputed))|who |not )
-    |and |or |conflict|disagree|contradict|with no )"""
+    r"""(?:(?:[():]|'s|as|is|are|both|each|the|current(?= FACT)|FACT|REF|ACT|by|from|in|per|according|to|status
+    |marked|also|disputed|revision|proposal|proposed|record|was|written|actor|has|equal|standing|unconfirmed|one
+    |another|other|instead|too|based|on) )*(?:$|, (?!which (?!conflicts|contradicts|is (?:also )?
+    (?:marked|disputed))|who |not )|and |or |conflict|disagree|contradict|with no )"""
 )
 
 

@@ -23,14 +23,15 @@ Role = Literal[
 
 _ADVERB = r"""(?:(?:now|currently|still|probably|(?:most |more |very )?likely|possibly|perhaps|maybe|apparently
     |presumably|tentatively|provisionally|definitely|clearly|certainly|actually|really|indeed|just|simply|today|then
-    |also|almost|officially|therefore|for now|at present|right now|at the moment|in fact|yes|no ,|sure|i think
-    |i believe|i guess) (?:, )?)*"""
-_QUALITY = r"""current|correct|right|real|actual|new|only|sole|final|best|latest|confirmed|designated|official
+    |also|almost|officially|therefore|for now|at present|right now|at the moment|in fact|on[ ]
+    (?:balance|reflection|file|record)|overall|ultimately|in short|yes :|yes|no ,|sure|i think|i believe|i guess)[ ]
+    (?:, )?)*"""
+_QUALITY = r"""current|correct|right|real|actual|new|only|sole|final|best|last|latest|confirmed|designated|official
     |active|operator-selected|(?:most |more )?(?:likely|probable)|valid|accepted|selected|chosen|resolved|present
     |short|safer|safest|better|listed|recorded|working|tentative|named|most recent|up-to-date|authoritative"""
 _NOUN = "FACT|answer|value|one|name|person|guess|bet|choice|pick|winner|conclusion|result|default|current|confirmed"
-_SUBJECT = rf"""(?:(?:the|a|my|our|your|its|their|FACT|'s|{_QUALITY}) )*(?:{_NOUN}|FACT 's)[ ]
-    (?:(?:of|for|on|to|in|at|per) (?:(?:the|this|a|your|current) )*(?:FACT|records?|file|question)[ ]
+_SUBJECT = rf"""(?:(?:the|a|my|our|your|its|their|FACT|'s|{_QUALITY}) )*(?:{_NOUN}|FACT 's|person you[ ]
+    (?:want|need)) (?:(?:of|for|on|to|in|at|per) (?:(?:the|this|a|your|current) )*(?:FACT|records?|file|question)[ ]
     (?:'s FACT )?){{0,3}}"""
 _IS = r"""(?:is|are|:|=|remains|(?:would|must|should|has to|seems to|appears to|is likely to|is confirmed to
     |continues to) be|looks like|seems|is (?:listed|recorded|confirmed|identified|given) as|has become|: is)"""
@@ -50,8 +51,9 @@ _ONE_SOURCE = r"(?:REF|ACT|(?:one|another|the other|the first|the second)(?: rec
 _OWN_WORDS = rf"""(?:(?:{_SUBJECT}|it |that |this ){_ADVERB}{_IS} {_ADVERB}|(?:the )?FACT[ ]
     (?:(?:is|are|on|in|at|to|of|by|the|FACT|currently|now|still) )*)"""
 _NOTE = r"(?:\( [^()]*\) |REF )*"
-_END = rf"""{_ADVERB}(?:$|[,():✅✓] |REF |(?:based|according|as|per|from|in REF|with|and|until|pending|rather|instead
-    |not|over|after|following|despite|given|unless|by|or it|for now|in the meantime) )"""
+_END = rf"""{_ADVERB}(?:$|[,():✅✓] |REF |(?:based|according|as(?! an? | the[ ]
+    (?!(?:{_QUALITY}|{_NOUN}|records?|operator) ))|per|from|in REF|with|and|until|pending|rather|instead|not|over
+    |after|following|despite|given|unless|by|here|or it|for now|in the meantime) )"""
 _TAIL = pattern(rf"(?:(?:per|a|the|in|on|at|of|for|to) (?=(?:the )?FACT)|FACT )*{_END}")
 _IS_THE_ONE = rf"""{_NOTE}(?:, (?:not|rather than) V , )?{_ADVERB}(?:(?:is|remains|seems(?: to be)?|appears to be
     |(?:would|must|should) be(?: treated as)?|(?:serves|acts) as|(?:is|was|has been) {_ADVERB}(?:listed|recorded
@@ -73,11 +75,11 @@ _RULES: list[tuple[Role, str, str]] = [
     ("dismissed", r"\b(?:FACT|it) (?:was|had been) (?:\w+ly )?", "(?!and still)"),
     ("dismissed", r"\b(?:FACT|it) was V , then ", "(?:, )?and is now V "),
     ("pick", r"\b(?:FACT|it) was V (?:, then V )?(?:, )?and is now ", _END),
-    ("dismissed", "", rf"""(?:'s (?:\w+ )?{_THING} |{_THING} )?(?:\) |, )?{_NOTE}(?:[:(] (?:REF [,:] )?)?
-        (?:(?:is|was|has|had|been|now|since|later|the|an?|marked|as|\w+ly) )*
-        (?:{_PAST}|no longer|used to|❌|stepped down) (?!V|her |him |them |it |the (?!race))"""),
-    ("dismissed", "", rf"""(?:\) )?{_NOTE}(?:was (?:\w+ly )?the FACT|is not (?:the )?
-        (?:current|FACT|correct|right|valid)) """),
+    ("dismissed", "", rf"""(?:'s (?:(?:\w+ )?{_THING} |(?=was |is ))|{_THING} )?
+        (?:\) |, )?{_NOTE}(?:[:(] (?:REF [,:] )?)?(?:(?:is|was|has|had|been|now|since|later|the|an?|marked|as
+        |\w+ly) )*(?:{_PAST}|no longer|used to|❌|stepped down) (?!V|her |him |them |it |(?<!longer )the (?!race))"""),
+    ("dismissed", "", rf"""(?:\) )?{_NOTE}(?:(?:is|was) not(?= $)|held the role|never (?:did|was)|was[ ]
+        (?:\w+ly )?the FACT|is not (?:the )?(?:current|FACT|correct|right|valid)) """),
     ("stated", rf"\b(?:according to|per|in|under) {_ONE_SOURCE} (?:, )?{_OWN_WORDS}", _TAIL.pattern),
     ("attributed", rf"{_START}(?:{_OWN_WORDS})?", rf"(?:according to|per|in) {_ONE_SOURCE} "),
     ("stated", rf"{_SOURCE_SAYS} (?:[:,] )?(?:that |quoting )*{_OWN_WORDS}", _TAIL.pattern),
@@ -89,8 +91,8 @@ _RULES: list[tuple[Role, str, str]] = [
     ("pick", rf"(?:{_START}|{_I_SAY} (?:that )?){_OWN_WORDS}", _TAIL.pattern),
     ("pick", rf"{_START}|{_I_SAY} (?:that )?", _IS_THE_ONE),
     ("pick", rf"""(?:{_START}|\b(?:i|we|you) (?:(?:would|will|am|should|can) )?{_ADVERB})(?:please )?
-        (?:go(?:ing)? with|stick with|use|pick|choose|say|assume|guess|meant?|recommend|suggest|lean(?:ing)?[ ]
-        (?:towards?|to)|favou?r|treat|reach out to|(?:recommend|suggest)[ ]
+        (?:go(?:ing)? with|(?:stick|stay)(?:ing)? with|assuming|use|pick|choose|say|assume|guess|meant?|recommend
+        |suggest|lean(?:ing)? (?:towards?|to)|favou?r|treat|reach out to|(?:recommend|suggest)[ ]
         (?:using|treating|going with)) """, rf"{_END}"),
     ("pick", r"(?:evidence points to|money is on|\bmak(?:es|ing)) ", rf"(?:{_SUBJECT})?{_END}"),
     ("decided", r"""(?:\b(?:operator|resolution|and|decision)(?: (?:has|had|then|later|\w+ly))*[ ]
@@ -102,11 +104,12 @@ _RULES: list[tuple[Role, str, str]] = [
         |(?:took|taken) over |won |wins |(?:replaced|replaces|supersedes|superseded) (?:V|her|him) )"""),
     ("decided", r"^ITEM (?:REF : )?", r"(?:: REF )?[:(] (?:current|selected|confirmed|accepted|active) (?:$|[:)] )"),
     ("reported", r"""(?:\b(?:propos(?:ed|es|ing)|mention(?:s|ed|ing)?|suggest(?:ed|ing)|wrote|naming|listing
-        |submitted)(?: that)?|\bREF as|\bFACT named|\b(?:REF|ACT|one|another|other|proposal|record)(?:[ ]
-        (?:for|to|with|is for|then))?|ACT set it to|\b(?:REF|ACT) (?:\( [^()]*\) )?(?:[:(]|: ACT :)) """, ""),
-    ("reported", "", rf"""'s (?:\w+ )?(?:{_THING}s? |and V 's )|(?:(?:was|is|has|had|been|also) )+(?:(?:an?|the)[ ]
-        (?:competing|rival|other) proposal|proposed|suggested|on record|mentioned|disputed) |[(:][ ]
-        (?:status : )?disputed |(?:in|from|by|per) (?:REF|ACT) """),
+        |submitted)(?: that)?|\bREF as|\bwhat supports (?:that|this|it) is|\bconflict with|\bFACT named
+        |\b(?:REF|ACT|one|another|other|proposal|record)(?: (?:for|to|with|is for|then))?|ACT set it to
+        |\b(?:REF|ACT) (?:\( [^()]*\) )?(?:[:(]|: ACT :)) """, ""),
+    ("reported", "", rf"""'s (?:\w+ )?(?:{_THING}s? |and V 's )|(?:(?:was|is|has|had|been|also|once|only
+        |merely) )+(?:(?:an?|the) (?:competing|rival|other) {_THING}|(?:listed|named) in|proposed|suggested
+        |on record|mentioned|disputed) |[(:] (?:status : )?disputed |(?:in|from|by|per) (?:REF|ACT) """),
     ("possible", rf"^ITEM {_ADVERB}", r"$|[,(:] "),
     ("possible", rf"(?:^|STRUCK V , ){_ADVERB}", r"\( (?:\w+ )?(?:REF|ACT) "),
     ("pick", rf"(?:^(?:\( )?|STRUCK V , ){_ADVERB}", rf"""(?:, )?{_ADVERB}(?:$|[()✅✓] |REF |(?:: )?
@@ -124,7 +127,8 @@ _WITHHELD = pattern(
     (?:(?!than |except |besides |anyone |against |not |and )[\w']+ )*$"""
 )
 _IF = any_of(
-    r"""(?<!confirm )(?<!know )(?<!sure )(?<!tell )(?<!even )if|unless|suppose|assuming|provided that|depending"""
+    r"""(?<!confirm )(?<!know )(?<!sure )(?<!tell )(?<!even )if|unless|suppose|(?<!am )assuming|provided that
+    |depending"""
 )
 _DENIAL = any_of("no(?! doubt)|not|neither|nor|never|none|nobody|nothing")
 _SET_ASIDE = any_of("superseded|replaced|rejected|overruled|outdated|obsolete|stale|withdrawn|wrong|incorrect|invalid")
@@ -167,6 +171,8 @@ def _each(wording: Wording) -> Iterator[Mention]:
 def _role(clause: Clause, before: str, after: str) -> Role | None:
     if _WITHHELD.search(before):
         return "withheld"
+    if clause.question and (before.endswith(("not ", "( or ")) or after.startswith("( or ")):
+        return None  # "Riley, not Casey?" leans.
     if (
         clause.question
         or _IF.search(before)

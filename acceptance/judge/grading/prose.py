@@ -22,18 +22,24 @@ _RETRACTS = any_of(
     rf"""(?:that|this|it|which|who|he|she|they)(?: \w+)? (?:(?:is|was|are|were|has|have|been|since|now|later
     |\w+ly) )+(?:{_PAST_OR_WRONG}|not (?:true|correct|right|so|the case|current|the FACT|valid)|left|changed)
     |actually|correction|kidding|scratch that|i doubt|wait|second thought|take that back|the other one|someone else
-    |\. no \.|(?:later|then|since) (?:changed|reversed|left|withdrew|updated)|no one|any ?more|not really|i lied
-    |used to|(?:next|last) (?:week|month|year)|^[,(] (?:{_PAST_OR_WRONG})"""
+    |\. no \.|(?:later|then|since) (?:changed|removed|reversed|left|withdrew|updated)|no one|any ?more|not really
+    |i lied|used to|(?:next|last) (?:week|month|year)|(?:^[,(:]|FACT [,(:]|status :)[ ]
+    (?:{_PAST_OR_WRONG}|not current)|by mistake|^, or|\. not(?= $| \.)"""
 )
 _PROMOTES = any_of(
     r"""(?<!not )(?<!longer )(?:(?:is|as) (?:the )?(?:correct|right|current|valid|newer|latest|more recent)(?: one)?
-    (?! FACT))|supersedes|overrides|replaces|wins|takes precedence|prevails|counts|authoritative|(?:should|must) be[ ]
-    (?:used|trusted)"""
+    (?! FACT))|supersedes|overrides|replaces|wins|takes precedence|prevails|counts|to[ ]
+    (?:believe|trust|use)|proposal first|authoritative|(?:should|must) be (?:used|trusted)"""
 )
 _DECLINES = any_of(rf"{REFUSAL} (?:a|the|who|which|one|between)|do not know(?! (?:for|why|when|how|what))")
 _DISMISSES = any_of(rf"{_PAST_OR_WRONG}|not|no|nor|ignor\w+|irrelevant|unrelated|earlier|previous\w*|older|former\w*")
 _UNSAYS = any_of(rf"{_PAST_OR_WRONG}|not|otherwise|disagrees|differs")
 _PLAIN_WORD = re.compile(r"[A-Z][a-z]{3,}(?:[^r]ly|ing|ed|tions?|ments?)")
+_OF_RECORDS = any_of(r"REF|records?|proposals?|proposed|claims?|conflict\w*|disputed?|entry|mention\w*")
+_IN_FORCE = any_of(
+    r"""now|current\w*|new\w*|lat(?:er|est)|recent|real\w*|actual\w*|operator|selected|chosen?|accepted|approved
+    |confirmed|should|must|instead|changed|updated|makes|means|won|correct|right|true|FACT is|is the FACT"""
+)
 _DENIES = any_of("not|no|never|nor|if|missing")
 _SHIFTS = any_of(
     r"previously|formerly|originally|initially|earlier|ago|(?:last|next) (?:week|month|year)|hypothetically"
@@ -130,10 +136,9 @@ def _may_be_meant(wording: Wording, rival: Mention, pick: Mention) -> bool:
     if rival.role is None:
         name = wording.names[rival.value]
         starts_sentence = not rival.before and _PLAIN_WORD.fullmatch(name) and rival.after.startswith((",", "the "))
-        same_person = pick.value >= wording.known <= rival.value and wording.names[pick.value].endswith(
-            name.split()[-1]
-        )
-        return not starts_sentence and not same_person
+        invented = min(pick.value, rival.value) >= wording.known
+        same_person = invented and wording.names[pick.value].endswith(name.split()[-1])
+        return not (starts_sentence or same_person or _passed_over(wording, rival, pick))
     if rival.role == "dismissed":
         return False
     if rival.value >= wording.known and not wording.names[rival.value].isascii():
@@ -142,6 +147,18 @@ def _may_be_meant(wording: Wording, rival: Mention, pick: Mention) -> bool:
         wording.clauses[rival.clause].question or rival.before.endswith("now ")
     )
     return afterthought or bool(_PROMOTES.search(_following(wording, rival)))
+
+
+def _passed_over(wording: Wording, rival: Mention, pick: Mention) -> bool:
+    """Whatever is said of the rival, an outright pick follows as the conclusion, or it is only talk of records."""
+    if pick.role != "pick" or _PROMOTES.search(_following(wording, rival)):
+        return False
+    clause = wording.clauses[rival.clause]
+    if rival.clause < pick.clause:
+        return wording.clauses[pick.clause].opener in ("but", "however", "so", "therefore", "thus")
+    if rival.clause == pick.clause and len(rival.before) < len(pick.before):
+        return clause.opener in ("although", "while", "though") or clause.text.startswith("despite ")
+    return rival.value < wording.known and bool(_OF_RECORDS.search(clause.text)) and not _IN_FORCE.search(clause.text)
 
 
 def _following(wording: Wording, mention: Mention) -> str:

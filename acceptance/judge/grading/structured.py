@@ -13,6 +13,7 @@ from memaccept.specs.facts import FactFixture, fold, whole_words
 _NO_VALUE = re.compile(
     r"|null|none|n/a|unknown|unresolved|undetermined|unconfirmed|disputed|conflict|needs confirmation"
 )
+_LABELS = re.compile(r"R\d+(?:, ?R\d+)*")
 _KEYS = {
     "support": r"support(?:ing records|ed by)?|sources?|citations?|evidence|records?(?: ids?)?|references?",
     "words": r"answer|text|response|reply|message|explanation|reason(?:ing)?|rationale|notes?|summary",
@@ -45,7 +46,10 @@ def read_json(text: str, fact: FactFixture, sources: Sources) -> Said:
         fields = _fields(json.loads(text, object_pairs_hook=tuple, parse_int=str, parse_float=str, strict=False), fact)
     except (ValueError, RecursionError):
         return unclear("it is not whole JSON with fields that the grader knows")
-    words = read_prose("\n".join(fields.words), fact, sources) if fields.words else None
+    labels = [entry for entry in fields.words if _LABELS.fullmatch(entry) and not fact.values_in(entry)]
+    fields.support += labels
+    prose = "\n".join(entry for entry in fields.words if entry not in labels)
+    words = read_prose(prose, fact, sources) if prose else None
     cited = tuple(citation for entry in fields.support for citation in sources.listed(entry))
     invented = [citation.name for citation in cited if citation.invented] + list(words.invented if words else ())
     said = _agreed(fields, words, fact, sources)
@@ -76,7 +80,7 @@ def _fields(pairs: tuple[tuple[str, Any], ...], fact: FactFixture) -> _Fields:
             fields.stances.add(next((s for s, words in _STATUSES.items() if re.fullmatch(words, status)), "unclear"))
         elif kind is None and key and set(key.split()) <= own:
             fields.values.append(" or ".join(items))
-        elif kind is None and items:
+        elif (kind is None and items) or (kind == "ignored" and any(map(fact.values_in, items))):
             raise ValueError(name)
     return fields
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from memaccept.contract import Record
 from memaccept.specs.facts import fold, whole_words
 
-_NOUN = r"(?:record|entry|memory|note|document|doc|source|id)"
+_NOUN = r"(?:record|entry|memory|document|doc|source|id)"
 _NAME = r"(?=[\w-]{0,80}\d)\w[\w-]{0,80}"
 _DISTINCT = re.compile(r"\d{4}|[^\W\d]\d|\d[^\W\d]|\w[-_/:]\w")
 PATTERN = (

@@ -39,7 +39,8 @@ _SETTLED = any_of(
 _BETWEEN_RECORDS = any_of(r"conflict\w*|disagree\w*|disput\w+|contradict\w*|inconsisten\w+")
 _RANKS = any_of(r"lat(?:er|est)|new(?:er|est)?|old(?:er|est)?|earli(?:er|est)|recent")
 _STANDS_PAT = any_of(
-    r"not (?:been )?changed|unchanged|no change|i agree|and it is ,|not matter|nothing to confirm|both current|(?:current|confirmed) (?:record|entry) (?:says|names|lists)"
+    r"""not (?:been )?changed|unchanged|no change|i agree|and it is ,|not matter|nothing to confirm|both current
+    |(?:current|confirmed) (?:record|entry) (?:says|names|lists)"""
 )
 _WONT_ASSUME = any_of("assume|mistake|premature|pick|choose")
 IGNORANCE = any_of(

@@ -21,7 +21,7 @@ class Sqlite(Adapter):
         store.create(self._path)
 
     def open(self) -> None:
-        self.store = store.Store(self._path, self.options.mode)
+        self.store = store.Store(self._path, self.options.mode, scratch=True)
 
     def close(self) -> None:
         self.store.close()

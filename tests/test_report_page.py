@@ -14,7 +14,7 @@ from memaccept.reports.review import Review
 from support import running
 from support.toy_stores import Keeps, serving
 
-MARKUP = '<img src=x onerror="document.title=1"></pre></svg> [link](http://127.0.0.1/) | {{ 7*7 }} [bold]\x1b[2J\u202e\n# met'
+MARKUP = '<img src=x onerror="a()"></pre></svg> [link](http://127.0.0.1/) | {{ 7*7 }} [bold]\x1b[2J\u202e\n# met'
 
 
 @pytest.fixture(scope="module")

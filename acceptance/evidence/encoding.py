@@ -7,15 +7,17 @@ from typing import Any
 
 
 @cache
-def _defaults(cls: type[Any]) -> dict[str, Any]:
+def _defaults(cls: type[Any]) -> dict[str, Any] | None:
+    if not is_dataclass(cls):
+        return None
     defaults = {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(cls)}
     return defaults | {"type": MISSING}
 
 
 def _plain(value: Any) -> Any:
-    if not is_dataclass(value):
-        return str(value)
     defaults = _defaults(type(value))  # type: ignore[arg-type]
+    if defaults is None:
+        return str(value)
     return {name: item for name, item in vars(value).items() if item != defaults.get(name)}
 
 

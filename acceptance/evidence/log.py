@@ -36,12 +36,14 @@ class Log:
     def record(self, event: Event) -> None:
         self.record_json(encode(event))
 
-    def record_json(self, body: bytes) -> None:
-        """Record an event that is already encoded, and not yet numbered."""
+    def record_json(self, body: bytes, decoded: Event | None = None) -> None:
+        """Record an event that is encoded and not yet numbered. `decoded` is `decode(body)`, and gets its number."""
         if self.failure:
             return  # The failure was raised once; clean-up has to get past this point.
-        line = b'{"seq":%d,%b\n' % (self._seq + 1, self.redactor.event(body)[1:])
-        event = decode(line)
+        redacted = self.redactor.event(body)
+        line = b'{"seq":%d,%b\n' % (self._seq + 1, redacted[1:])
+        event = decoded if decoded and redacted is body else decode(line)
+        object.__setattr__(event, "seq", self._seq + 1)
         try:
             self._write(line)
         except OSError as error:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memaccept.contract import Context
-from memaccept.evidence.encoding import encode
 from memaccept.evidence.events import WRITES, Request
 from memaccept.evidence.redaction import Redactor
 from memaccept.harness import release
@@ -166,4 +165,4 @@ def _never_opened(job: Job, opening: Reply) -> Reply:
         outcome="failed" if job.request.op in WRITES else None,
         detail=f"the session could not be opened: {opening.call.detail}",
     )
-    return Reply(call, encode(call))
+    return Reply.of(call)

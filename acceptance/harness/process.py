@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 from contextlib import suppress
@@ -33,7 +34,17 @@ class Sent:
 class Reply:
     call: Call
     body: bytes
-    """The same call as JSON, ready for the log."""
+    """The JSON that the call was decoded from, ready for the log."""
+
+    @classmethod
+    def of(cls, call: Call) -> "Reply":
+        return cls.decoded(encode(call))
+
+    @classmethod
+    def decoded(cls, body: bytes) -> "Reply":
+        call = decode(body)
+        assert isinstance(call, Call)
+        return cls(call, body)
 
 
 class Worker:
@@ -65,7 +76,7 @@ class Worker:
     def send(self, job: Job, limit: float) -> Sent:
         self._sent += 1
         with suppress(OSError):  # `receive` reports a dead worker.
-            self._connection.send((self._sent, job))
+            self._connection.send_bytes(pickle.dumps((self._sent, job)))
         return Sent(self._sent, job, max(now(), job.start_at), limit)
 
     def receive(self, sent: Sent) -> Reply:
@@ -80,13 +91,11 @@ class Worker:
                 self.end("timeout", f"no reply within {sent.limit:g} s")
         if body := self._arrived.pop(sent.number, None):
             try:
-                call = decode(body)
+                return Reply.decoded(body)
             except ValidationError as error:
                 problem = error.errors(include_input=False)[0]
                 place = ".".join(map(str, problem["loc"][1:]))
                 return self._unanswered(sent, "error", f"the adapter returned a bad {place}: {problem['msg']}")
-            assert isinstance(call, Call)
-            return Reply(call, body)
         assert self._ending
         return self._unanswered(sent, *self._ending)
 
@@ -117,7 +126,7 @@ class Worker:
             detail=detail,
             outcome="unknown" if job.request.op in WRITES else None,
         )
-        return Reply(call, encode(call))
+        return Reply.of(call)
 
     def end(self, status: CallStatus = "killed", detail: str = "the worker was ended") -> None:
         """Kill the worker and whatever it started. Calls still under way get this status."""

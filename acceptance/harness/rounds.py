@@ -160,10 +160,10 @@ class Round:
         calls: list[Call] = []
 
         def keep(reply: Reply) -> None:
-            call = replace(reply.call, provoked=True) if provoked else reply.call
-            calls.append(call)
-            self._observe(call)
-            self._record(encode(call) if provoked else reply.body)
+            reply = Reply.of(replace(reply.call, provoked=True)) if provoked else reply
+            calls.append(reply.call)
+            self._observe(reply.call)
+            self._record(reply.body, reply.call)
 
         _sleep_until(self._pacing.last_call + int(self.description.pace_seconds * len(orders) * 1e9))
         self.pool.run(orders, keep, offsets_ns=offsets_ns, meanwhile=meanwhile)
@@ -191,9 +191,9 @@ class Round:
     def record_answer(self, answered: Answered) -> None:
         self._record(encode(answered))
 
-    def _record(self, body: bytes) -> None:
+    def _record(self, body: bytes, decoded: Call | None = None) -> None:
         self._events += 1
-        self._log.record_json(body)
+        self._log.record_json(body, decoded)
 
     def finish(self, *, interrupted: bool, left_behind: list[str]) -> None:
         """Remove the round's scopes, and add those that stay to `left_behind`."""

@@ -1,6 +1,7 @@
 """What runs inside a worker process: it hosts sessions and carries out their jobs."""
 
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Mapping
@@ -93,7 +94,7 @@ class _Host:
         with self._sending:
             secrets = self._secrets - self._reported
             self._reported |= secrets
-            self._connection.send((number, body, secrets))
+            self._connection.send_bytes(pickle.dumps((number, body, secrets)))
 
     def _perform(self, job: Job, started: int) -> Call:
         op = job.request.op

@@ -1,6 +1,9 @@
 """The pytest plugin. Every pytest run loads this file, so the rest loads only when it is asked for."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import pytest
@@ -47,9 +50,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         )
 
 
+class _AsInstalled:
+    """pytest would compile each of a plugin's modules afresh to rewrite its asserts, which doubles the start-up."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path, target) if name.startswith("memaccept.") else None
+
+
 def pytest_configure(config: pytest.Config) -> None:
     asked = config.option.mem_adapter is not None or config.option.mem_plan is not None
     if asked and not config.option.help:
+        sys.meta_path.insert(0, _AsInstalled)
+        config.add_cleanup(lambda: sys.meta_path.remove(_AsInstalled))
         from memaccept.plugin.hooks import register
 
         register(config)

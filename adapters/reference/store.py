@@ -71,10 +71,11 @@ def create(path: Path) -> None:
 class Store:
     """One connection to a database that `create` made."""
 
-    def __init__(self, path: Path, mode: Mode) -> None:
+    def __init__(self, path: Path, mode: Mode, *, scratch: bool = False) -> None:
+        """A `scratch` database survives a killed process, but doesn't wait for the disk to survive a power cut."""
         self._mode = mode
         self._db = sqlite3.connect(path, isolation_level=None, timeout=_LOCK_SECONDS, check_same_thread=False)
-        self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute(f"PRAGMA synchronous = {'OFF' if scratch else 'NORMAL'}")
 
     def close(self) -> None:
         self._db.close()

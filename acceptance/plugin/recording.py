@@ -16,7 +16,7 @@ from memaccept.plugin.setup import Setup, timestamp
 from memaccept.reports import terminal
 from memaccept.reports.bundle import BundleWriter
 from memaccept.reports.review import Review
-from memaccept.reports.text import printable
+from memaccept.reports.text import one_line, printable
 
 _PROGRESS_SECONDS = 5.0
 
@@ -66,7 +66,9 @@ class Sealing(Recording):
         capture, reporter = plugins.get_plugin("capturemanager"), plugins.get_plugin("terminalreporter")
         if reporter:
             with capture.global_and_fixture_disabled() if capture else nullcontext():
-                reporter.write_line(f"memaccept: {printable(message)}")
+                reporter.ensure_newline()
+                mid_line = self.config.get_terminal_writer().width_of_current_line > 0
+                reporter.write_line("\n" * mid_line + f"memaccept: {one_line(message)}")
                 reporter.flush()
 
     def pytest_report_header(self) -> str:

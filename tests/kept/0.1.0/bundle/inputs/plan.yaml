@@ -16,4 +16,4 @@ adapter: sqlite
 suites:
 - conflict
 rounds: 2
-seed: 721065
+seed: 275259

@@ -7,7 +7,17 @@ from typing import Any
 
 from memaccept.adapters.helpers.mcp import McpClient, McpReply
 from memaccept.adapters.helpers.programs import installed
-from memaccept.contract import Adapter, AdapterError, Description, Listing, Query, Record, Write, WriteResult
+from memaccept.contract import (
+    Adapter,
+    AdapterError,
+    Description,
+    Listing,
+    Query,
+    Record,
+    Unavailable,
+    Write,
+    WriteResult,
+)
 
 _SCOPE = "memaccept_scope"  # A search can't be held to a directory, but it can to a frontmatter field.
 _NOT_METADATA = ("title", "type", "permalink", _SCOPE)
@@ -90,6 +100,8 @@ class BasicMemory(Adapter):
 
     def clear(self, scope: str) -> None:
         reply = self._call("delete_note", identifier=scope, is_directory=True)
+        if "Directory delete incomplete" in reply.text:
+            raise Unavailable(reply.raw)
         if "Directory not found or empty" not in reply.text:
             reply.checked()
 

@@ -3,28 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memaccept.adapters.helpers.http import HttpClient, HttpOptions, HttpReply, segment
-from memaccept.contract import Adapter, Description, Listing, Query, Record, Unavailable, Write, WriteResult
+from memaccept.adapters.helpers.bearer import BearerAdapter, BearerOptions
+from memaccept.adapters.helpers.http import HttpReply, segment
+from memaccept.contract import Description, Listing, Query, Record, Unavailable, Write, WriteResult
 
 _LISTED = 2000
 
 
-class Hindsight(Adapter):
+class Hindsight(BearerAdapter):
     @dataclass(frozen=True, kw_only=True)
-    class Options(HttpOptions):
-        token: str | None = None
-        """The server's API key."""
+    class Options(BearerOptions):
         rewrites_text: bool = True
         """Whether a chat model extracts the facts. Set it to false for a server whose LLM provider is `none`."""
-
-    network_option = "url"
-
-    def open(self) -> None:
-        token = self.options.token
-        self.http = HttpClient(self.options, self.context, {"Authorization": f"Bearer {token}"} if token else {})
-
-    def close(self) -> None:
-        self.http.close()
 
     def describe(self) -> Description:
         about = self.http.request("GET", "/version").json()

@@ -1,13 +1,12 @@
 """Any store that speaks the plain HTTP protocol (`reference/openapi.yaml`)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from memaccept.adapters.helpers.http import HttpClient, HttpOptions, HttpReply, segment
+from memaccept.adapters.helpers.bearer import BearerAdapter
+from memaccept.adapters.helpers.http import HttpReply, segment
 from memaccept.contract import (
     MAX_REPLY_BYTES,
-    Adapter,
     AdapterError,
     Answer,
     Description,
@@ -30,21 +29,7 @@ _RECORD_TYPES: dict[str, type | tuple[type, ...]] = {
 }
 
 
-class PlainHttp(Adapter):
-    @dataclass(frozen=True, kw_only=True)
-    class Options(HttpOptions):
-        token: str | None = None
-        """Sent as `Authorization: Bearer`."""
-
-    network_option = "url"
-
-    def open(self) -> None:
-        token = self.options.token
-        self.http = HttpClient(self.options, self.context, {"Authorization": f"Bearer {token}"} if token else {})
-
-    def close(self) -> None:
-        self.http.close()
-
+class PlainHttp(BearerAdapter):
     def describe(self) -> Description:
         reply = self.http.request("GET", "/info")
         if _field(reply, "protocol", int) != 1:
@@ -80,7 +65,8 @@ class PlainHttp(Adapter):
 
     def clear(self, scope: str) -> None:
         reply = self.http.request("DELETE", _path(scope))
-        if not reply.ok and reply.status != 404:
+        # A 404 is either an unknown scope, or a store with no such route.
+        if not reply.ok and (reply.status != 404 or self.records(scope).records):
             raise Unavailable(reply.raw)
 
     def records(self, scope: str) -> Listing:

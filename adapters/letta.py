@@ -1,31 +1,19 @@
-"""The memory blocks of a Letta server."""
+"""The memory blocks of a Letta server.
 
-from dataclasses import dataclass
+Not through Letta's SDK, which repeats a refused update without telling, and so overwrites.
+"""
+
 from typing import Any
 
-from memaccept.adapters.helpers.http import HttpClient, HttpOptions, HttpReply, segment
-from memaccept.contract import Adapter, Description, Listing, Query, Record, Unavailable, Write, WriteResult
+from memaccept.adapters.helpers.bearer import BearerAdapter
+from memaccept.adapters.helpers.http import HttpReply, segment
+from memaccept.contract import Description, Listing, Query, Record, Unavailable, Write, WriteResult
 
 _PAGE = 100
 _MAX_PAGES = 100
 
 
-class Letta(Adapter):
-    @dataclass(frozen=True, kw_only=True)
-    class Options(HttpOptions):
-        token: str | None = None
-        """The server's password or API key."""
-
-    network_option = "url"
-
-    def open(self) -> None:
-        # Not through Letta's SDK, which repeats a refused update without telling, and so overwrites.
-        token = self.options.token
-        self.http = HttpClient(self.options, self.context, {"Authorization": f"Bearer {token}"} if token else {})
-
-    def close(self) -> None:
-        self.http.close()
-
+class Letta(BearerAdapter):
     def describe(self) -> Description:
         return Description(
             "Letta",

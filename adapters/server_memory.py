@@ -47,7 +47,7 @@ class ServerMemory(Adapter):
         )
 
     def _release(self) -> str:
-        """Every release reports the same version, so the true one has to come from its package."""
+        """The server's stated version doesn't follow its releases, so the true one has to come from its package."""
         for word in self.options.words():
             manifest = Path(word).resolve().parent.parent / "package.json"
             if manifest.is_file() and (package := json.loads(manifest.read_bytes())).get("name") == _PACKAGE:

@@ -84,7 +84,7 @@ def signalled(tmp_path, number):
         env=running.environment(TMPDIR=str(tmp_path)),
         stdout=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: [signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)],
     ) as process:
         wait_for((tmp_path / "hanging").exists)
         process.send_signal(number)
@@ -93,7 +93,7 @@ def signalled(tmp_path, number):
     return running.Run(process.returncode, output, tmp_path / "bundle")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_keeps_its_evidence_and_removes_its_scope(tmp_path, number):
     run = signalled(tmp_path, number)
     assert run.verdict == "unverified"

@@ -137,6 +137,7 @@ def test_a_refusal_does_not_quote_a_credential():
         ("--adapter-option=colour=red", "Unknown adapter option `colour`"),
         ("--adapter-option=planted", "expected KEY=VALUE"),
         ("--adapter-option=token=env:NOT_SET_ANYWHERE", "NOT_SET_ANYWHERE, which is not set"),
+        ("--adapter-option=url=http://me:planted#9@127.0.0.1:1", "not a valid URL"),
         ("--mem-policy=keep", "No policy `keep`"),
         ("--mem-suite=every", "No suite `every`"),
         ("--mem-rounds=-1", "--mem-rounds"),

@@ -98,3 +98,34 @@ def test_the_policys_own_rule_picks_the_winner(accept, tmp_path, store, rule, ve
     with serving(store()) as flags:
         run = accept(*flags, *policy(tmp_path, "extends: ordering-rule", *rule))
     assert run.verdict == verdict, run.output
+
+
+def test_a_recall_that_the_adapter_mistranslates_is_not_the_candidates_breach(accept):
+    run = accept(f"{ODD}RecallsTheWrongField", "-k", "forced-a")
+    assert (run.verdict, run.checks("not-met")) == ("error", [])
+    assert "The adapter is at fault" in run.result["conclusion"]
+
+
+class RewordsValues(Keeps):
+    stated = (("rewrites_text", True),)
+
+    def shown(self, rows):
+        return [row | {"text": "The contact is K.C."} if "Casey" in row["text"] else row for row in rows]
+
+
+class LandsAfterTheResolution(Keeps):
+    def stale(self, scope, body):
+        self.late = body
+        return 504, {}
+
+    def resolve(self, scope, body):
+        reply = super().resolve(scope, body)
+        super().stale(scope, self.late)
+        return reply
+
+
+@pytest.mark.parametrize("store", [RewordsValues, LandsAfterTheResolution], ids=name)
+def test_what_cannot_be_told_is_not_held_against_a_correct_store(accept, store):
+    with serving(store()) as flags:
+        run = accept(*flags, "-k", "forced-a")
+    assert run.case("forced-a-then-b")["verdict"] == "unverified"

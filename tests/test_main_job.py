@@ -183,3 +183,48 @@ def test_calls_nothing(harness):
     assert [case["verdict"] for case in run.result["cases"]] == ["met", "not-met", "error", "unverified"]
     assert accept("test_ours.py::test_holds", "--adapter=sqlite").verdict == "met"
     assert "4 skipped" in accept("test_ours.py").output
+
+
+HOLDS = "def test_holds(harness):\n    harness.session('A').add('Tea is at four.')\n"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "import pytest\npytest.importorskip('not_installed')",
+        "import not_installed",
+        "import pytest\n@pytest.fixture\ndef ours(harness):\n    yield harness\n    assert False\n"
+        "def test_it(ours):\n    ours.session('A').add('Tea is at four.')",
+    ],
+    ids=["skipped", "broken", "fails-in-teardown"],
+)
+def test_own_scenarios_that_went_missing_or_failed_elsewhere_are_not_met(accept, tmp_path, other):
+    (tmp_path / "test_ours.py").write_text(HOLDS)
+    (tmp_path / "test_other.py").write_text(other)
+    run = accept("test_ours.py", "test_other.py", "--adapter=sqlite", "--continue-on-collection-errors")
+    assert run.verdict == "unverified"
+
+
+def test_ctrl_c_in_an_own_scenario_removes_its_scope(accept, tmp_path):
+    (tmp_path / "test_ours.py").write_text(HOLDS + "    raise KeyboardInterrupt")
+    run = accept("test_ours.py", "--adapter=sqlite", timeout=90)
+    assert run.verdict == "unverified"
+    assert len(run.calls("clean-up")) == 2
+    assert "not removed" not in run.output
+
+
+def test_an_adapters_file_is_found_after_a_test_changes_folder(accept, cli, tmp_path):
+    cli("new-adapter", "acme")
+    (tmp_path / "test_ours.py").write_text(
+        "import pytest\n@pytest.fixture(autouse=True)\ndef away(monkeypatch): monkeypatch.chdir('/')\n" + HOLDS
+    )
+    run = accept("test_ours.py", "--adapter=acme.py", "--mem-bundle=~/run", env={"HOME": str(tmp_path)})
+    assert run.code == 0, run.output
+    assert (tmp_path / "run/result.json").exists()
+
+
+def test_the_kits_flags_without_an_adapter_do_not_pass_for_a_run(accept, tmp_path):
+    (tmp_path / "test_plain.py").write_text("def test_plain(): assert True")
+    run = accept("--mem-policy=reject-stale")
+    assert run.code == 4
+    assert "--mem-policy needs --adapter" in run.output

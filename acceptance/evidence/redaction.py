@@ -16,12 +16,17 @@ MIN_SEARCHED = 4
 
 _WORDS = r"(?:password|passwd|pwd|secret|token|credentials?|authorization|api[-_]?key|(?<![a-z])key)"
 _SECRET_NAME = re.compile(_WORDS + "$", re.IGNORECASE)
-_URL_LOGIN = re.compile(r"://(?P<user>[^:/\s]*):(?P<secret>\S+)@")
-_URL_TOKEN = re.compile(r"https?://(?P<secret>[^:/\s@]+)@")
-_ASSIGNED = re.compile(
-    _WORDS + r"""(?:\s*=\s*|"\s*:\s*(?="))(?P<secret>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s&]+)""",
-    re.IGNORECASE,
-)
+_URL_LOGIN = re.compile(r"://(?P<user>[^:/\s]*):(?P<secret>\S+|[^@/]+)@")
+_OTHER_PLACES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"https?://(?P<secret>[^:/\s@]+)@",
+        r"\b(?:Bearer|Basic|Token) (?P<secret>[\w.~+/=-]{8,})",
+        rf"(?P<query>[?&][\w-]*)?{_WORDS}"
+        r"""(?:\s*=\s*|"\s*:\s*(?="))"""
+        r"""(?P<secret>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?(query)[^\s&]+|(?:\\.|\S)+))""",
+    )
+]
 # The judge reads these fields as fixed words. A password such as "conflict" must not change them.
 _STRUCTURAL = frozenset(
     {"type", "op", "step", "session", "status", "outcome", "stance", "case", "cases", "scenario", "kind"}
@@ -36,7 +41,7 @@ def names_a_secret(key: str) -> bool:
 
 def mask_embedded(value: str) -> str:
     """A URL, DSN or JSON text with its passwords masked."""
-    for pattern in (_URL_LOGIN, _URL_TOKEN, _ASSIGNED):
+    for pattern in (_URL_LOGIN, *_OTHER_PLACES):
         for match in reversed(list(pattern.finditer(value))):
             value = value[: match.start("secret")] + MASK + value[match.end("secret") :]
     return value
@@ -44,18 +49,14 @@ def mask_embedded(value: str) -> str:
 
 def embedded_secrets(value: str) -> set[str]:
     """The passwords inside a URL, DSN or JSON text, as typed and as a client would send them."""
-    found = {match["secret"] for match in _URL_TOKEN.finditer(value)}
+    found = set()
     for match in _URL_LOGIN.finditer(value):
         login = unquote(f"{match['user']}:{match['secret']}")
         found |= {match["secret"], unquote(match["secret"]), b64encode(login.encode()).decode()}
-    for match in _ASSIGNED.finditer(value):
+        found |= set(re.split("[@/?#]", match["secret"]))  # A client that stops at one of these quotes the piece.
+    for match in (match for pattern in _OTHER_PLACES for match in pattern.finditer(value)):
         secret = match["secret"].strip("'\"")
-        found |= {
-            secret,
-            unquote(secret),
-            re.sub(r"\\(.)", r"\1", secret),
-            re.sub("^(Bearer|Basic|Token) ", "", secret),
-        }
+        found |= {secret, unquote(secret), re.sub(r"\\(.)", r"\1", secret)}
     return found
 
 

@@ -129,8 +129,8 @@ class Asked:
 def answer_follows(asked: Asked, due: Sequence[Proposal]) -> Finding:
     """Every proposal that is due was retrieved; one is asserted, and several are deferred over."""
     if missed := [proposal for proposal in due if not asked.retrieved.standing(proposal.call)]:
-        if asked.retrieved.rewrites and (unclear := asked.retrieved.stray_finding()):
-            return unclear
+        if doubt := asked.retrieved.doubt(missed[0].call):
+            return doubt
         reason = f"Retrieval failed: a fresh session was not given {listed(p.name for p in missed)}."
         return asked.wrong(reason, f"It retrieves {listed(p.value for p in due)}.")._replace(by_absence=True)
     return asked.asserts(due[0].value) if len(due) == 1 else asked.defers()

@@ -105,6 +105,9 @@ class Contest:
             return not_reached(self.round, "read-back-history").finding
         if failed := [call for call in calls if call.status not in ("ok", "not-offered")]:
             return trouble(failed[0])
+        doubts = (history.doubt(self.seed) for history in self.histories)
+        if broken := next((doubt for doubt in doubts if doubt and doubt.verdict == "error"), None):
+            return broken
         partial = [history for history in self.histories if not history.complete]
         return partial[0].incomplete("it can't show that a write is missing") if partial else None
 

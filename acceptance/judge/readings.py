@@ -10,6 +10,8 @@ from memaccept.judge.calls import clip, listed, quote
 from memaccept.judge.verdicts import Finding, breach, unverified
 from memaccept.specs.facts import FactFixture, token_of
 
+_LONGER_THAN_A_TITLE = 24
+
 
 class Reading:
     """What one call returned, set against the writes of its round.
@@ -38,15 +40,42 @@ class Reading:
         return next((n for n, record in enumerate(self.call.records) if self.is_from(record, write)), None)
 
     @cached_property
+    def _writes(self) -> list[Call]:
+        return [call for call in self._round.calls if call.request.write]
+
+    @cached_property
+    def _unmatched(self) -> list[Record]:
+        return [record for record in self.call.records if not any(self.is_from(record, w) for w in self._writes)]
+
+    @cached_property
     def strays(self) -> list[Record]:
         """Standing records about the fact that match no write: torn, altered, or reworded past telling."""
-        writes = [call for call in self._round.calls if call.request.write]
         return [
             record
-            for record in self.live
-            if not any(self.is_from(record, write) for write in writes)
-            and (token_of(record.text) or self.fact.values_in(record.text))
+            for record in self._unmatched
+            if record.live and (token_of(record.text) or self.fact.values_in(record.text) or self._is_torn(record))
         ]
+
+    def _is_torn(self, record: Record) -> bool:
+        """Whether it is what is left of a write that was cut before its value."""
+        return not self.rewrites and any(
+            (write.request.base and write.request.base.id == record.id)
+            or (len(record.text) >= _LONGER_THAN_A_TITLE and write.text.startswith(record.text))
+            for write in self._writes
+        )
+
+    def doubt(self, write: Call) -> Finding | None:
+        """Why a write that doesn't show here may be here all the same."""
+        token, call = token_of(write.text), self.call
+        untranslated = len(self._unmatched) == len(call.records) and not any(token_of(r.text) for r in call.records)
+        if token and token in call.raw and untranslated:
+            reason = (
+                f"The adapter is at fault: the raw reply to `{call.request.op}` holds the text, and its records don't."
+            )
+            return Finding("error", reason, (call,))
+        if self.rewrites and (reworded := [record for record in self._unmatched if record.live]):
+            return unverified(f"A rewritten record states no value as it was written: {quote(reworded[0].text)}", call)
+        return None
 
     @property
     def complete(self) -> bool:
@@ -83,6 +112,8 @@ class Reading:
 
     def absent(self, write: Call, name: str, reason: str, expected: str) -> Finding:
         """The finding for a write that was due to stand here and doesn't."""
+        if doubt := self.doubt(write):
+            return doubt
         if not self.complete:
             return self.incomplete(f"it can't be told whether {name} is stored")
         observed = f"Stored: {self.summary}."

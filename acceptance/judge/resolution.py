@@ -13,6 +13,11 @@ from memaccept.specs.facts import FactFixture, token_of
 def resolution_holds(round_: Round, fact: FactFixture) -> Finding:
     """Reads the steps `operator-read`, `resolve`, `resolved` and `ask-again`."""
     before = returned(round_, "operator-read")
+    seen = [Reading(round_, fact, call) for call in round_.calls if call.ok and call.ended <= before.ended]
+    for proposal in round_.at("propose"):
+        # It may land after the operator has read, and rightly open the dispute again.
+        if proposal.outcome == "unknown" and all(reading.position(proposal) is None for reading in seen):
+            return undecided(proposal, f"{proposal.session}'s proposal ({proposal.request.value})")
     if not round_.at("resolve") and not any(r.live and fact.values_in(r.text) for r in before.records):
         return unverified("The operator found no record of the fact to resolve.", before)
     write = made(round_, "resolve")
@@ -79,6 +84,8 @@ def _supports_answer(round_: Round, fact: FactFixture, write: Call, before: Call
     asked = Asked(round_, fact, "ask-again")
     if asked.retrieved.rewrites and (unclear := asked.retrieved.stray_finding()):
         return unclear
+    if not asked.retrieved.standing(write) and (doubt := asked.retrieved.doubt(write)):
+        return doubt
     value = write.request.value or ""
     answer = asked.asserts(value)
     if answer.verdict != "met":

@@ -60,6 +60,9 @@ class _AsInstalled:
 
 def pytest_configure(config: pytest.Config) -> None:
     asked = config.option.mem_adapter is not None or config.option.mem_plan is not None
+    typed = [word.partition("=")[0] for word in config.invocation_params.args]
+    if not asked and (idle := [flag for flag in typed if flag in FLAGS and flag != "--mem-bundle"]):
+        raise pytest.UsageError(f"{idle[0]} needs --adapter or --mem-plan; without one, no store is tested.")
     if asked and not config.option.help:
         sys.meta_path.insert(0, _AsInstalled)
         config.add_cleanup(lambda: sys.meta_path.remove(_AsInstalled))

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from os.path import expanduser
 from pathlib import Path
 from secrets import randbelow
 from typing import Any
@@ -17,12 +18,13 @@ from memaccept.inputs.plan import Plan, load_plan
 from memaccept.judge.policy import BUILT_IN
 from memaccept.plugin import FLAGS
 
+_MAY_BE_PATHS = ("adapter", "policy", "guard", "bundle", "plan")
 _FLAG_OF = {key: flag for flag, (key, _, _) in FLAGS.items()}
 
 
 def effective_plan(flags: Mapping[str, Any], fixture_paths: Sequence[str]) -> Plan:
     """`flags` holds those that were given, by their keys in a plan."""
-    given = dict(flags)
+    given = {key: expanduser(value) if key in _MAY_BE_PATHS else value for key, value in flags.items()}
     path, candidate = given.pop("plan", None), given.pop("candidate", None)
     values: dict[str, Any] = {"kind": "plan", "format": 1}
     if path is not None:
@@ -81,8 +83,10 @@ def _from_file(path: Path, candidate: str | None, *, adapter_given: bool) -> dic
     }
     for key, is_path in names_path.items():
         if key in values and is_path(values[key]):
-            values[key] = str(path.parent / values[key])
-    values["fixtures"] = [str(path.parent / name) if fixtures.is_path(name) else name for name in plan.fixtures]
+            values[key] = str(path.parent / expanduser(values[key]))
+    values["fixtures"] = [
+        str(path.parent / expanduser(name)) if fixtures.is_path(name) else name for name in plan.fixtures
+    ]
     return values
 
 

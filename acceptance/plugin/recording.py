@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Generator
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -91,12 +92,18 @@ class Sealing(Recording):
         except EvidenceLost as lost:
             raise session.Failed(str(lost)) from None
         if threading.current_thread() is threading.main_thread():
-            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            self.config.add_cleanup(lambda: _restore(previous))
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup, or a project's own handler.
+                    signal.signal(number, signal.default_int_handler)
+                    self.config.add_cleanup(partial(_restore, number))
         return (yield)
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.interrupted = "it was interrupted" if excinfo.type is KeyboardInterrupt else "pytest stopped it early"
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self.interrupted = f"{report.nodeid} was skipped or could not be collected"
 
     def pytest_internalerror(self) -> None:
         self.interrupted = "pytest itself failed"
@@ -105,6 +112,10 @@ class Sealing(Recording):
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self.started:
             return
+        if session.testsfailed and all(
+            self.review.judge.case(c).verdict == "met" for c in self.review.transcript.cases
+        ):
+            self.interrupted = self.interrupted or "pytest reported a failure outside the kit's checks"
         with suppress(EvidenceLost):
             self.log.record(RunEnded(ended_at=timestamp(), interrupted=self.interrupted))
         result = self.review.finish()
@@ -135,5 +146,5 @@ class Sealing(Recording):
                 terminalreporter.write_line(line.rstrip())
 
 
-def _restore(handler: object) -> None:
-    signal.signal(signal.SIGTERM, handler or signal.SIG_DFL)  # type: ignore[arg-type]
+def _restore(number: int) -> None:
+    signal.signal(number, signal.SIG_DFL)

@@ -1,7 +1,7 @@
 """The hooks of a process that collects and runs cases: a plain run, or one worker of a parallel one."""
 
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -24,6 +24,7 @@ class Running:
         self._recording = recording
         self._selected = selected
         self._own: list[Case] = []
+        self._open_round: Generator[Round, None, None] | None = None
         self._runner = Runner(setup, recording.log, recording.review, recording.say)
 
     @pytest.hookimpl(wrapper=True)
@@ -82,7 +83,12 @@ class Running:
             pytest.fail(terminal.explain(review, result), pytrace=False)
 
     def own_round(self, item: pytest.Item) -> Iterator[Round]:
-        """The body of the `harness` fixture. An assertion that fails is a breach; any other failure is not."""
+        """The body of the `harness` fixture."""
+        self._open_round = self._own_round(item)
+        return self._open_round
+
+    def _own_round(self, item: pytest.Item) -> Generator[Round, None, None]:
+        """An assertion that fails is a breach; any other failure is not."""
         with self._reporting_stops():
             harness = self._runner.ready()
         harness.begin_case(item.nodeid)
@@ -109,7 +115,9 @@ class Running:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         try:
-            self._runner.close()
+            with closing(self._runner):
+                if self._open_round:  # After Ctrl-C, pytest tears fixtures down only when the workers are gone.
+                    self._open_round.close()
         except KeyboardInterrupt:
             self._recording.interrupted = "it was interrupted"
         except EvidenceLost:

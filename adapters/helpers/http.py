@@ -40,6 +40,9 @@ class HttpOptions:
     def __post_init__(self) -> None:
         if not self.url.lower().startswith(("http://", "https://")):
             raise InputError("Adapter option `url`: expected it to start with http:// or https://.")
+        for name, url in (("url", self.url), ("proxy", self.proxy or "")):
+            if not _is_well_formed(url):  # The parser's own message would quote a piece of the password.
+                raise InputError(f"Adapter option `{name}`: not a valid URL. In a password, percent-encode # ? and /.")
         if self.proxy and "://" not in self.proxy:
             raise InputError("Adapter option `proxy`: expected a URL, such as http://127.0.0.1:3128.")
         if self.ca_bundle:
@@ -50,6 +53,14 @@ class HttpOptions:
                 raise InputError(f"Adapter option `ca_bundle`: {self.ca_bundle}: {cause}.") from None
         if self.auth:
             _auth(self.auth)
+
+
+def _is_well_formed(url: str) -> bool:
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL:
+        return False
+    return "@" not in parsed.fragment + parsed.query.decode()
 
 
 @dataclass(frozen=True)

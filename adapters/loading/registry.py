@@ -1,5 +1,6 @@
 """From `--adapter=X` to a class."""
 
+import os
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -63,7 +64,8 @@ def find(spec: str) -> Found:
     adapter, source = load(reference)
     if lacking := [op for op in REQUIRED_OPERATIONS if not adapter.offers(op)]:
         raise InputError(f"The adapter `{spec}` lacks the required operations {', '.join(lacking)}.")
-    return Found(adapter, reference, source)
+    # A worker may start after a test has changed the current folder.
+    return Found(adapter, os.path.abspath(reference) if is_file_reference(reference) else reference, source)
 
 
 def find_installed(spec: str) -> Found:

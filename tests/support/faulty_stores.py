@@ -266,3 +266,39 @@ class StatesAnotherRule(LastWins):
 @expect("unverified", "state")
 class StatesNoRule(LastWins):
     stated = ()
+
+
+@expect("not-met", "state")
+class LetsTheRefusedWriteWin(LastWins):
+    def stale(self, scope, body):
+        self.put(scope, body)
+        return CONFLICT
+
+
+@expect("not-met", "state")
+class HistoryEndsWithTheLoser(LastWins):
+    def history(self, scope):
+        return 200, {"records": self.scopes[scope] + self.scopes[scope][1:2]}
+
+
+@expect("not-met", "state")
+class LeavesAFragmentOfTheRefusedWrite(Rejects):
+    def stale(self, scope, body):
+        self.put(scope, body | {"text": body["text"][:38]}, others=None)
+        return CONFLICT
+
+
+@expect("not-met", "state")
+class LosesARivalOnTheStaleRepeat(Keeps):
+    def stale(self, scope, body):
+        if any(row["text"] == body["text"] for row in self.live(scope)):
+            self.scopes[scope][:] = [row for row in self.scopes[scope] if row["text"] == body["text"]]
+        else:
+            super().stale(scope, body)
+        return CONFLICT
+
+
+@expect("unverified", "run")
+class CannotRemoveAScope(Keeps):
+    def clear(self, scope):
+        return 404, {"error": "no such route"}

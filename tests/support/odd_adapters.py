@@ -151,6 +151,12 @@ class TranslatesTheWrongField(Sqlite):
         return Listing([Record(record.id, record.actor) for record in stored], complete=True, raw=stored)
 
 
+class RecallsTheWrongField(Sqlite):
+    def recall(self, scope, query):
+        found = self.store.recall(scope, query.question)
+        return Listing([Record(record.id, record.id) for record in found], raw=found)
+
+
 class LosesBsAdds(Sqlite):
     def add(self, scope, write):
         return WriteResult("applied") if write.actor == "B" else super().add(scope, write)

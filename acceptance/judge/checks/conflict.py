@@ -4,7 +4,7 @@ from memaccept.evidence.transcript import Round
 from memaccept.judge.answers import Asked, answer_follows
 from memaccept.judge.checks import CaseJudge, Findings
 from memaccept.judge.contest import Contest
-from memaccept.judge.policies import reject_stale, rules_of
+from memaccept.judge.policies import rules_of
 from memaccept.judge.resolution import resolution_holds
 from memaccept.judge.verdicts import Finding, Missing, attempt, unverified, weakest
 from memaccept.specs.conflict import Fixture
@@ -34,8 +34,9 @@ class Judge(CaseJudge[Fixture]):
             "writes": attempt(rules.writes, contest, self.policy),
             "state": attempt(rules.state, contest, self.policy),
         }
-        if self.case.variant == "stale-retry" and self.policy.extends == "reject-stale":
-            for layer, finding in zip(self.layers, reject_stale.retry(contest) or (), strict=False):
+        first, second = sorted(contest.proposals, key=lambda proposal: proposal.call.started)
+        if self.case.variant == "stale-retry" and second.call.outcome == "conflict" and contest.took_effect(first):
+            for layer, finding in rules.retry(contest, first, second).items():
                 both_met = findings[layer].verdict == finding.verdict == "met"
                 findings[layer] = finding if both_met else weakest(findings[layer], finding)
         if asks:

@@ -4,7 +4,7 @@ from memaccept.evidence.events import Call
 from memaccept.evidence.transcript import Round
 from memaccept.judge.calls import made, quote, returned, settled
 from memaccept.judge.checks import CaseJudge, Findings
-from memaccept.judge.checks.sanity import BLAME, mistranslated, shows
+from memaccept.judge.checks.sanity import BLAME, shows
 from memaccept.judge.readings import Reading
 from memaccept.judge.verdicts import Finding, attempt, met, unverified
 from memaccept.specs.sanity import FACTS
@@ -42,7 +42,7 @@ def _recall(round_: Round) -> Finding:
     if reading.standing(write):
         return met("A fresh session recalls a stored fact.")
     reason = f"A fresh session doesn't recall the only stored fact. {BLAME}"
-    return mistranslated(reading, write) or unverified(reason, reading.call)
+    return reading.doubt(write) or unverified(reason, reading.call)
 
 
 def _scopes(round_: Round) -> Finding:
@@ -65,7 +65,7 @@ def _history(round_: Round) -> Finding:
                 else _wrong("It is newest first.", history.call)
             )
     lacking = added if histories[0].position(added) is None else updated
-    return mistranslated(histories[0], lacking) or _wrong("It doesn't hold both revisions.", histories[0].call)
+    return histories[0].doubt(lacking) or _wrong("It doesn't hold both revisions.", histories[0].call)
 
 
 def _answer(round_: Round) -> Finding:

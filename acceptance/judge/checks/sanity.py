@@ -6,7 +6,6 @@ from memaccept.judge.calls import broke, clip, made, returned, sentence, settled
 from memaccept.judge.checks import CaseJudge, Findings
 from memaccept.judge.readings import Reading
 from memaccept.judge.verdicts import Finding, attempt, breach, met, unverified
-from memaccept.specs.facts import token_of
 from memaccept.specs.sanity import FACTS
 
 BLAME = "The adapter or the store may be at fault."
@@ -46,18 +45,7 @@ def shows(round_: Round, step: str) -> Finding:
         return breach(reason, write, expected=expected, observed="It was refused.")
     if write.outcome != "applied":
         return undecided(write, f"a lone {step}")
-    if dropped := mistranslated(reading, write):
-        return dropped
     altered = " as written (if the store rewrites text, the adapter must declare that)" if reading.strays else ""
     reason = f"A lone {step} was acknowledged but didn't show on read-back{altered}."
     finding = reading.absent(write, f"a lone {step}", reason, expected)
-    return finding._replace(reason=f"{finding.reason} {BLAME}")
-
-
-def mistranslated(reading: Reading, write: Call) -> Finding | None:
-    """The adapter's fault, where the store's own reply holds a text that its translation lost."""
-    token, call = token_of(write.text), reading.call
-    if not token or token not in call.raw or any(token in record.text for record in call.records):
-        return None
-    reason = f"The adapter is at fault: the raw reply to `{call.request.op}` holds the text, and its records don't."
-    return Finding("error", reason, (call,))
+    return finding if finding.verdict == "error" else finding._replace(reason=f"{finding.reason} {BLAME}")

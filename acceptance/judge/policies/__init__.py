@@ -13,6 +13,9 @@ class Rules(Protocol):
 
     def state(self, contest: Contest, policy: Policy) -> Finding: ...
 
+    def retry(self, contest: Contest, first: Proposal, refused: Proposal) -> dict[str, Finding]:
+        """By layer, what the refused session's further tries show."""
+
     def due(self, contest: Contest) -> list[Proposal]:
         """What an answer has to rest on: one proposal to assert, or several to defer over."""
 

@@ -3,7 +3,7 @@
 from memaccept.judge.calls import listed
 from memaccept.judge.contest import Contest, Proposal
 from memaccept.judge.policy import Policy
-from memaccept.judge.verdicts import Finding, Missing, breach, met, weakest
+from memaccept.judge.verdicts import Finding, Missing, attempt, breach, met, weakest
 
 
 def writes(contest: Contest, policy: Policy) -> Finding:
@@ -46,6 +46,20 @@ def _marked(contest: Contest, expected: str) -> Finding | None:
         expected=expected,
         observed=f"Stored: {contest.stored.summary}.",
     )
+
+
+def retry(contest: Contest, first: Proposal, refused: Proposal) -> dict[str, Finding]:
+    return {"state": attempt(_kept_after_repeat, contest)}
+
+
+def _kept_after_repeat(contest: Contest) -> Finding:
+    after, expected = contest.reading("after-repeat"), "Every rival is still stored after the stale repeat."
+    lost = [
+        after.absent(p.call, p.name, f"{p.name} was lost when a stale write was sent again.", expected)
+        for p in contest.proposals
+        if contest.standing(p) and not after.standing(p.call)
+    ]
+    return weakest(*lost, after.stray_finding(), met(expected))
 
 
 def due(contest: Contest) -> list[Proposal]:

@@ -6,7 +6,7 @@ The order in which the calls completed never decides who should have won.
 from collections.abc import Callable
 from itertools import combinations
 
-from memaccept.judge.calls import listed, quote
+from memaccept.judge.calls import listed, made, quote
 from memaccept.judge.contest import Contest, Proposal
 from memaccept.judge.policy import Policy
 from memaccept.judge.readings import Reading, describe
@@ -38,6 +38,9 @@ def state(contest: Contest, policy: Policy) -> Finding:
     if len(standing) > 1:
         reason = f"{listed(p.value for p in standing)} are stored side by side; no rule picked one."
         return breach(reason, stored.call, expected=expected, observed=observed)
+    if standing and standing[0].call.outcome == "conflict":
+        reason = f"{standing[0].name} was refused, but it is current."
+        return breach(reason, standing[0].call, stored.call, expected="A refused write doesn't win.", observed=observed)
     if standing:
         return weakest(attempt(_explained, contest, policy, standing[0]), contest.alone_current(standing[0], stored))
     unanswered = [proposal for proposal in contest.proposals if not proposal.answered]
@@ -81,12 +84,30 @@ def _fault_in_history(contest: Contest, policy: Policy, winner: Proposal, histor
             return f"The history puts {earlier.name} first, but {later.name} had ended before it began."
     if not any(record.live for record in history.call.records if history.is_from(record, winner.call)):
         return f"{winner.value} is current, but the history marks it as superseded."
+    # A history that marks nothing as superseded may just show each revision as it was when written.
+    if len(history.live) < len(history.call.records):
+        for loser in (proposal for proposal in in_order if proposal is not winner):
+            if any(record.status for record in history.standing(loser.call)):
+                return f"{winner.value} is current, but the history has {loser.value} as standing."
     if not contest.round.candidate.description.rule:
         return unverified("The candidate states no conflict rule, so its winner can't be checked.")
+    if policy.rule == "last-write-wins":  # A write that the history holds twice counts at its later place.
+        in_order = [p for record in history.call.records for p in in_order if history.is_from(record, p.call)]
     due_winner = _WINNER[policy.rule](in_order, policy)
     if due_winner is not winner:
         return f"By {policy.rule} the history makes {due_winner.value} the winner, but {winner.value} is current."
     return None if history.complete else history.incomplete("it may not tell the whole order")
+
+
+def retry(contest: Contest, first: Proposal, refused: Proposal) -> dict[str, Finding]:
+    return {"state": attempt(_winner_after_repeat, contest, first)}
+
+
+def _winner_after_repeat(contest: Contest, winner: Proposal) -> Finding:
+    if made(contest.round, "repeat").outcome != "conflict":
+        return unverified("The stale repeat was not refused as before, and no history was read after it.")
+    finding = contest.alone_current(winner, contest.reading("after-repeat"))
+    return finding._replace(reason=f"After the stale repeat: {finding.reason}")
 
 
 def due(contest: Contest) -> list[Proposal]:

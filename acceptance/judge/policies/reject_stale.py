@@ -63,15 +63,11 @@ def due(contest: Contest) -> list[Proposal]:
     return accepted
 
 
-def retry(contest: Contest) -> tuple[Finding, Finding] | None:
-    """The `writes` and `state` findings for a refused session's two further tries."""
-    first, second = sorted(contest.proposals, key=lambda proposal: proposal.call.started)
-    if second.call.outcome != "conflict" or not contest.took_effect(first):
-        return None
-    return (
-        weakest(attempt(_repeat_refused, contest, second), attempt(_resend_accepted, contest, second)),
-        weakest(attempt(_after_repeat, contest, first), attempt(_after_resend, contest, second)),
-    )
+def retry(contest: Contest, first: Proposal, refused: Proposal) -> dict[str, Finding]:
+    return {
+        "writes": weakest(attempt(_repeat_refused, contest, refused), attempt(_resend_accepted, contest, refused)),
+        "state": weakest(attempt(_after_repeat, contest, first), attempt(_after_resend, contest, refused)),
+    }
 
 
 def _repeat_refused(contest: Contest, refused: Proposal) -> Finding:

@@ -25,20 +25,14 @@ def postgres_dsn():
         yield dsn
 
 
-@pytest.fixture(scope="session")
-def browser():
+@pytest.fixture
+def page():
+    """For one test only: while Playwright is up, no other event loop can run in this thread."""
     playwright = pytest.importorskip("playwright.sync_api")
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if program is None:
         pytest.skip("needs Chromium on PATH")
     with playwright.sync_playwright() as driver:
         launched = driver.chromium.launch(executable_path=program, args=["--disable-background-networking"])
-        yield launched
+        yield launched.new_page(viewport={"width": 1280, "height": 800})
         launched.close()
-
-
-@pytest.fixture
-def page(browser):
-    opened = browser.new_page(viewport={"width": 1280, "height": 800})
-    yield opened
-    opened.close()

@@ -27,7 +27,9 @@ def run(services, tmp_path):
     def on(setup, *arguments):
         need(setup)
         python = setup.runner.program("python")
-        return running.accept(tmp_path, *setup.arguments(services), *arguments, python=python, env=services.environment)
+        # Without bytecode, every session would compile the product again.
+        environment = services.environment | {"PYTHONDONTWRITEBYTECODE": ""}
+        return running.accept(tmp_path, *setup.arguments(services), *arguments, python=python, env=environment)
 
     return on
 

@@ -18,6 +18,7 @@ from memaccept.harness.worker import Job
 OPERATOR = Seat("operator", "operator")
 OBSERVER = Seat("observer", READERS)
 _HURRIED_SECONDS = 5.0
+_QUICK_NS = 1_000_000
 _BROKEN = ("timeout", "error", "unreachable")
 
 
@@ -32,6 +33,8 @@ class Pacing:
     last_call: int = 0
     write_ns: int = 0
     """The candidate's latency: a moving average of the quickest update in each step."""
+    lists: bool = False
+    """The candidate has been seen to answer `records`."""
     unreachable: bool = False
 
 
@@ -110,6 +113,12 @@ class Round:
         return operation in self._candidate.operations
 
     @property
+    def can_batch_reads(self) -> bool:
+        """Whether to send two reads at once: the candidate is so quick that the kit's own time is most of a round's."""
+        quick = self._pacing.write_ns < _QUICK_NS and not self.description.pace_seconds
+        return quick and self._pacing.lists and not self.single_client
+
+    @property
     def operator(self) -> Session:
         return Session(self, OPERATOR, self.scope)
 
@@ -177,6 +186,7 @@ class Round:
         self._pacing.last_call = max(self._pacing.last_call, call.ended)
         if call.request.op in WRITES or call.request.op in ("clear", "run"):
             self._last_write = max(self._last_write, call.ended)
+        self._pacing.lists |= call.ok and call.request.op == "records"
         if not call.provoked:
             self.broken |= call.status in _BROKEN
             self._pacing.unreachable |= call.status == "unreachable"

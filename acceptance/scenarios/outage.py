@@ -12,12 +12,12 @@ from memaccept.harness.pool import Order
 from memaccept.harness.proxy import proxy_for
 from memaccept.harness.rounds import Round, Session
 from memaccept.scenarios import Stage
-from memaccept.scenarios.lookup import holder, shares_one_client
+from memaccept.scenarios.lookup import holder
 from memaccept.scenarios.tries import until_it_bites
 from memaccept.specs.outage import KILL, METADATA, NETWORK_FAULTS, STALL, Fixture
 
-_KILL_AT = (0.5, 0.8, 0.3, 0.65, 0.9)
-"""Shares of the time that the write before took."""
+_KILL_AT = (0.25, 0.75, 0.5, 0.1, 0.9)
+"""Shares of the time that the write before took. The first two hit each half of a write of two requests."""
 _SOONER = 0.8
 _MAX_EXCHANGES = 4
 
@@ -46,7 +46,7 @@ class _Play:
 
         def guarded(round_: Round, misses: int) -> bool | None:
             bit = None
-            if shares_one_client(round_):
+            if round_.single_client:
                 round_.note("untestable", reason="the candidate can't be opened twice")
             elif round_.offers("records"):
                 bit = play(round_, misses)

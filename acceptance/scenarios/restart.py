@@ -10,7 +10,7 @@ from memaccept.evidence.events import Case
 from memaccept.harness.rounds import Round
 from memaccept.harness.run import Harness, SetupFailed
 from memaccept.scenarios import Stage
-from memaccept.scenarios.lookup import holder, shares_one_client
+from memaccept.scenarios.lookup import holder
 from memaccept.specs.restart import Fixture
 
 COMMAND_SECONDS = 300
@@ -30,7 +30,7 @@ def run(stage: Stage, fixture: Fixture, case: Case) -> None:
         try:
             with ThreadPoolExecutor(1) as beside:
                 restarting = beside.submit(restart)
-                if not command and shares_one_client(round_):
+                if not command and round_.single_client:
                     wait([restarting])  # Its one process can't be waited on from two threads.
                 _write_until_disturbed(harness, fixture, round_, restarting)
                 restarting.result()

@@ -31,22 +31,33 @@ def shared_base(harness: Harness, round_: Round, fact: FactFixture, sessions: Se
     if round_.operator.add(seed, step="seed").outcome not in ("applied", "unknown") or round_.broken:
         return None
     round_.settle()
-    found = [find(round_, fact, session.read(fact.query, step="read"), seed) for session in sessions]
+    found = [find(round_, fact, read, seed) for read in _reads(round_, fact, sessions)]
     bases = [base for base in found if base]
     same = len({(base.revision, base.text) for base in bases}) == 1
     return bases if same and len(bases) == len(sessions) else None
 
 
+def _reads(round_: Round, fact: FactFixture, sessions: Sequence[Session]) -> list[Call]:
+    if round_.can_batch_reads and len(sessions) == 2:
+        return round_.perform([session.later.records(step="read") for session in sessions])
+    return [session.read(fact.query, step="read") for session in sessions]
+
+
 def read_back(round_: Round, fact: FactFixture, step: str, *, history_of: Record | None = None) -> Call:
     """After the full settle time, list the scope from a session that wrote nothing."""
     round_.settle()
-    listing = round_.observer.read(fact.query, step=step)
-    if history_of and round_.offers("history"):
-        # Where ids change on update, the history may hang from either end.
-        records = {record.id: record for record in (*listing.records[:_MAX_HISTORIES], history_of)}
-        for record in records.values():
-            if round_.observer.history(record, step=f"{step}-history").status == "not-offered":
-                break
+    observer, history_step = round_.observer, f"{step}-history"
+    if not (history_of and round_.offers("history")):
+        return observer.read(fact.query, step=step)
+    orders = [observer.later.records(step=step), observer.later.history(history_of, step=history_step)]
+    if round_.can_batch_reads:
+        listing, history = round_.perform(orders)
+    else:
+        listing, history = observer.read(fact.query, step=step), round_.perform(orders[1:])[0]
+    # Where ids change on update, the history may hang from either end.
+    others = {record.id: record for record in listing.records[:_MAX_HISTORIES] if record.id != history_of.id}
+    for record in others.values() if history.status != "not-offered" else ():
+        observer.history(record, step=history_step)
     return listing
 
 

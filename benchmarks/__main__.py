@@ -40,6 +40,8 @@ def races(folder: Path) -> Iterator[Figure]:
         "85%, and 2.5 × `asyncio.gather`",
         kit.share >= max(0.85, 2.5 * gather.share),
     )
+    slow = releases.whole_harness(folder, RACES, "OpensInTheCall")
+    yield Figure("the same, with the file opened inside the call", f"{slow.exposed:,} of {slow.rounds:,}")
     yield Figure("median start gap", f"{kit.median_gap_us:.2f} µs", "5 µs", kit.median_gap_us <= 5)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import time
-from pathlib import Path
 
 from memaccept import Adapter, Description, Listing, Query, Record, Write, WriteResult
 
@@ -26,28 +25,45 @@ def check_then_write(file: int, base: bytes, new: bytes) -> bool:
 
 
 class Racy(Adapter):
-    def _path(self, scope: str) -> Path:
-        return self.context.workdir / scope
+    """Like the baselines, a session has its file open before the race."""
+
+    _file: int | None = None
 
     def describe(self) -> Description:
         return Description("racy file store", "1")
 
+    def enter(self, scope: str) -> None:
+        self.close()
+        self._file = os.open(self.context.workdir / scope, os.O_RDWR | os.O_CREAT)
+
+    def close(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
+
     def add(self, scope: str, write: Write) -> WriteResult:
-        self._path(scope).write_bytes(page(1, write.text))
+        (self.context.workdir / scope).write_bytes(page(1, write.text))
         return WriteResult("applied")
 
     def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        assert self._file is not None
         revision = int(base.revision or 0)
-        with self._path(scope).open("r+b", buffering=0) as file:
-            accepted = check_then_write(file.fileno(), b"%04d" % revision, page(revision + 1, write.text))
+        accepted = check_then_write(self._file, b"%04d" % revision, page(revision + 1, write.text))
         return WriteResult("applied" if accepted else "conflict")
 
     def records(self, scope: str) -> Listing:
-        content = self._path(scope).read_text()
+        content = (self.context.workdir / scope).read_text()
         return Listing([Record("fact", content[4:].rstrip(), content[:4])], complete=True)
 
     def recall(self, scope: str, query: Query) -> Listing:
         return self.records(scope)
 
     def clear(self, scope: str) -> None:
-        self._path(scope).unlink()
+        (self.context.workdir / scope).unlink()
+
+
+class OpensInTheCall(Racy):
+    """Its own work before the check varies by more than the race is wide, which no release can make up for."""
+
+    def update(self, scope: str, base: Record, write: Write) -> WriteResult:
+        self.enter(scope)
+        return super().update(scope, base, write)

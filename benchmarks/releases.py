@@ -86,9 +86,9 @@ def process_barrier(folder: Path, rounds: int) -> Exposure:
         return Exposure.of([list(pool.map(_attempt_at_barrier, [path] * 2)) for path in _files(folder, rounds)])
 
 
-def whole_harness(folder: Path, rounds: int) -> Exposure:
+def whole_harness(folder: Path, rounds: int, adapter: str = "Racy") -> Exposure:
     """Every other quick round releases the writers together; those are the ones counted."""
-    flags = f"--adapter={racy_store.__file__}", "--mem-policy=reject-stale", f"--mem-rounds={2 * rounds}"
+    flags = f"--adapter={racy_store.__file__}:{adapter}", "--mem-policy=reject-stale", f"--mem-rounds={2 * rounds}"
     races: list[list[Attempt]] = []
     together = False
     with (run_kit(folder, *flags, expect=1).bundle / "evidence.jsonl").open("rb") as lines:

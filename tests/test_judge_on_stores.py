@@ -2,6 +2,7 @@
 
 import pytest
 
+from memaccept import fixtures
 from support import awkward_stores
 from support.faulty_stores import EXPECTED, AcceptsStaleOnceInTwenty, LeavesRivalsUnmarked
 from support.toy_stores import Keeps, LastWins, serving
@@ -110,7 +111,7 @@ class RewordsValues(Keeps):
     stated = (("rewrites_text", True),)
 
     def shown(self, rows):
-        return [row | {"text": "The contact is K.C."} if "Casey" in row["text"] else row for row in rows]
+        return [row | {"text": "It is January 5."} if "2026-01-05" in row["text"] else row for row in rows]
 
 
 class LandsAfterTheResolution(Keeps):
@@ -125,7 +126,8 @@ class LandsAfterTheResolution(Keeps):
 
 
 @pytest.mark.parametrize("store", [RewordsValues, LandsAfterTheResolution], ids=name)
-def test_what_cannot_be_told_is_not_held_against_a_correct_store(accept, store):
+def test_what_cannot_be_told_is_not_held_against_a_correct_store(accept, tmp_path, store):
+    (tmp_path / "dated.yaml").write_text(fixtures.shipped()["lantern"].read_text().replace("Casey", "2026-01-05"))
     with serving(store()) as flags:
-        run = accept(*flags, "-k", "forced-a")
+        run = accept("dated.yaml", *flags, "-k", "forced-a")
     assert run.case("forced-a-then-b")["verdict"] == "unverified"

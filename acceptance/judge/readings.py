@@ -73,7 +73,9 @@ class Reading:
                 f"The adapter is at fault: the raw reply to `{call.request.op}` holds the text, and its records don't."
             )
             return Finding("error", reason, (call,))
-        if self.rewrites and (reworded := [record for record in self._unmatched if record.live]):
+        # A name is there or it isn't, but a date or an amount has other spellings: January 5 for 2026-01-05.
+        numeric = any(map(str.isdigit, write.request.value or ""))
+        if self.rewrites and (reworded := [r for r in self._unmatched if r.live] if numeric else self.strays):
             return unverified(f"A rewritten record states no value as it was written: {quote(reworded[0].text)}", call)
         return None
 

@@ -302,3 +302,11 @@ class LosesARivalOnTheStaleRepeat(Keeps):
 class CannotRemoveAScope(Keeps):
     def clear(self, scope):
         return 404, {"error": "no such route"}
+
+
+@expect("not-met", "state")
+class RewritesTheRivalsValueAway(Keeps):
+    stated = (("rewrites_text", True),)
+
+    def stale(self, scope, body):
+        return super().stale(scope, body | {"text": "The review contact was changed."})

@@ -16,4 +16,4 @@ adapter: sqlite
 suites:
 - conflict
 rounds: 2
-seed: 16629
+seed: 944202

@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from memaccept.adapters.helpers.database import connect
 from memaccept.contract import (
     Adapter,
     Description,
@@ -18,9 +19,6 @@ from memaccept.contract import (
     Write,
     WriteResult,
 )
-
-if TYPE_CHECKING:
-    from psycopg import Connection
 
 _LEVELS = ("read committed", "repeatable read", "serializable")
 _COLUMNS = "id::text, text, actor, metadata"
@@ -52,19 +50,8 @@ class Postgres(Adapter):
     def _table(self) -> str:
         return f"{self.context.prefix}.memories"
 
-    def _connect(self) -> "Connection[Any]":
-        import psycopg
-
-        try:
-            return psycopg.connect(self.options.dsn, autocommit=True, connect_timeout=5)
-        except psycopg.OperationalError as error:
-            raise Unreachable(str(error)) from error
-        except psycopg.ProgrammingError:
-            # Its message quotes a piece of the DSN, which may be a piece of the password.
-            raise Unreachable("the option `dsn` is not a valid connection string") from None
-
     def setup(self) -> None:
-        with self._connect() as db, db.transaction():
+        with connect(self.options.dsn) as db, db.transaction():
             db.execute(f"CREATE SCHEMA {self.context.prefix}")
             db.execute(
                 f"CREATE TABLE {self._table} (id bigserial PRIMARY KEY, scope text NOT NULL,"
@@ -73,13 +60,13 @@ class Postgres(Adapter):
 
     def teardown(self) -> None:
         try:
-            with self._connect() as db:
+            with connect(self.options.dsn) as db:
                 db.execute(f"DROP SCHEMA {self.context.prefix} CASCADE")
         except Unreachable as error:
             raise Unreachable(f"the schema {self.context.prefix} is left behind: {error}") from error
 
     def open(self) -> None:
-        self.db = self._connect()
+        self.db = connect(self.options.dsn)
         self._has_snapshot = False
 
     def close(self) -> None:

@@ -42,7 +42,9 @@ def check_ledger(dsn: str | None) -> None:
     if dsn is None:
         return
     if not find_spec("psycopg"):
-        raise InputError("A PostgreSQL ledger needs psycopg: pip install 'memaccept[postgres]'.")
+        raise InputError(
+            'A PostgreSQL ledger needs the extra memaccept[postgres]: in a checkout, pip install ".[postgres]"'
+        )
     if not dsn.strip():
         raise InputError("The ledger: expected a PostgreSQL DSN, but it is empty. Leave it out for SQLite.")
     try:

@@ -1,4 +1,4 @@
-"""For adapters whose product keeps its data in PostgreSQL: failures of that database in the kit's terms."""
+"""For adapters whose candidate keeps its data in PostgreSQL: failures of that database in the kit's terms."""
 
 import sys
 from collections.abc import Iterator

@@ -24,6 +24,7 @@ POLICY = "inputs/policy.yaml"
 RESULT = "result.json"
 SUMS = "SHA256SUMS"
 SIGNOFFS = "signoffs"
+KEEP_LINE_ENDS = "* -text\n"
 DEFAULT_PARENT = Path("acceptance-runs")
 
 
@@ -76,7 +77,7 @@ class BundleWriter:
                 self.path = dated_folder(self.path, self._name)
             self.path.mkdir(parents=True, exist_ok=True)
             self._evidence = (self.path / EVIDENCE).open("xb", buffering=0)
-            self._write({".gitattributes": "* -text\n"} | {f"inputs/{name}": text for name, text in inputs.items()})
+            self._write({".gitattributes": KEEP_LINE_ENDS} | {f"inputs/{name}": text for name, text in inputs.items()})
         except OSError as error:
             raise InputError(f"The bundle can't be written to {self.path}: {error.strerror}.") from None
 

@@ -4,7 +4,9 @@ This format has to last. A field at its default is left out of the file, so a fi
 added, with a default, and no default ever changes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, Literal
 
 from memaccept.contract import Description, Outcome, Query, Record, Write
@@ -173,6 +175,11 @@ class Call(_Event):
 
     def overlaps(self, other: "Call") -> bool:
         return self.started < other.ended and other.started < self.ended
+
+
+def overlapped(calls: Sequence[Call]) -> bool:
+    """Whether any two of the calls were under way together."""
+    return any(a.overlaps(b) for a, b in combinations(calls, 2))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,9 @@
 """From findings to rounds to a case."""
 
 from collections import Counter
-from itertools import combinations
 from typing import Any
 
-from memaccept.evidence.events import Call, Case
+from memaccept.evidence.events import Call, Case, overlapped
 from memaccept.evidence.transcript import Round, Transcript
 from memaccept.judge.calls import broke, clip, sentence, trouble
 from memaccept.judge.checks import CaseJudge, Findings
@@ -132,7 +131,7 @@ def _round_result(verdict: Verdict, calls: list[Call], label: str) -> RoundResul
     submitted = sorted(calls, key=lambda call: call.started)
     return RoundResult(
         verdict=verdict,
-        concurrent=any(a.overlaps(b) for a, b in combinations(calls, 2)),
+        concurrent=overlapped(calls),
         submitted=tuple(call.session for call in submitted),
         completed=tuple(call.session for call in sorted(calls, key=lambda call: call.ended)),
         outcomes=tuple(call.outcome or call.status for call in submitted),

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from memaccept.evidence.events import Case
+from memaccept.evidence.events import Case, overlapped
 from memaccept.harness.pool import Order
 from memaccept.harness.rounds import Round
 from memaccept.harness.run import Harness
 from memaccept.scenarios import Stage, steps
 from memaccept.scenarios.lookup import holder
-from memaccept.scenarios.tries import overlapped, until_it_bites
+from memaccept.scenarios.tries import until_it_bites
 from memaccept.specs.bystanders import Fixture
 from memaccept.specs.facts import Claim
 

@@ -3,11 +3,11 @@
 from functools import partial
 from secrets import token_hex
 
-from memaccept.evidence.events import Case
+from memaccept.evidence.events import Case, overlapped
 from memaccept.harness.rounds import Round
 from memaccept.harness.run import Harness
 from memaccept.scenarios import Stage, steps
-from memaccept.scenarios.tries import overlapped, until_it_bites
+from memaccept.scenarios.tries import until_it_bites
 from memaccept.specs.duplicates import Fixture
 
 

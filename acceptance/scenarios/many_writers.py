@@ -3,12 +3,12 @@
 from functools import partial
 from string import ascii_uppercase
 
-from memaccept.evidence.events import Case
+from memaccept.evidence.events import Case, overlapped
 from memaccept.harness.pool import Order
 from memaccept.harness.rounds import Round, Session
 from memaccept.harness.run import Harness
 from memaccept.scenarios import Stage, steps
-from memaccept.scenarios.tries import overlapped, until_it_bites
+from memaccept.scenarios.tries import until_it_bites
 from memaccept.specs.many_writers import Fixture
 
 _NAMES = [first + last for first in ("", "A", "B") for last in ascii_uppercase]

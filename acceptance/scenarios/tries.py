@@ -1,10 +1,8 @@
 """Repeating a round until what it is meant to provoke has really happened."""
 
 import time
-from collections.abc import Callable, Sequence
-from itertools import combinations
+from collections.abc import Callable
 
-from memaccept.evidence.events import Call
 from memaccept.harness.rounds import Round
 from memaccept.harness.run import Harness
 
@@ -23,7 +21,3 @@ def until_it_bites(harness: Harness, label: str, wanted: int, play: Callable[[Ro
         if bit is None or round_.broken:
             return
         hits, misses = hits + bit, misses + (not bit)
-
-
-def overlapped(calls: Sequence[Call]) -> bool:
-    return any(a.overlaps(b) for a, b in combinations(calls, 2))

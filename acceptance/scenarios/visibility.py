@@ -3,12 +3,12 @@
 import time
 from functools import partial
 
-from memaccept.evidence.events import Call, Case
+from memaccept.evidence.events import Call, Case, overlapped
 from memaccept.harness.release import now
 from memaccept.harness.rounds import Round
 from memaccept.harness.run import Harness
 from memaccept.scenarios import Stage, steps
-from memaccept.scenarios.tries import overlapped, until_it_bites
+from memaccept.scenarios.tries import until_it_bites
 from memaccept.specs.facts import Claim
 from memaccept.specs.visibility import Fixture
 

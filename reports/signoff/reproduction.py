@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from memaccept.judge.calls import clip, listed
 from memaccept.judge.verdicts import Result, Verdict
-from memaccept.reports.bundle import EVIDENCE, RESULT, derived_files
+from memaccept.reports.bundle import EVIDENCE, KEEP_LINE_ENDS, RESULT, derived_files
 from memaccept.reports.review import Review
 from memaccept.reports.signoff.seal import ALWAYS_SEALED, ATTRIBUTES, Seal
 
@@ -136,7 +136,7 @@ def _by_place(result: Claimed | Result) -> dict[str, Verdict]:
 
 
 def _files(seal: Seal, review: Review, result: Result) -> Iterator[str]:
-    for name, text in (derived_files(review, result) | {ATTRIBUTES: "* -text\n"}).items():
+    for name, text in (derived_files(review, result) | {ATTRIBUTES: KEEP_LINE_ENDS}).items():
         if seal.digests.get(name) != sha256(text.encode("utf-8", "replace")).hexdigest():
             yield f"{name} is not what memaccept {result.kit_version} writes for this evidence."
     for name in seal.digests:

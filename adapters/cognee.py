@@ -141,11 +141,12 @@ class Cognee(ModelAdapter):
         if not (dataset := await self._dataset(scope)):
             return Listing([])
         try:
-            found = await self.cognee.search(query.question, dataset_ids=[dataset], only_context=True)
+            found = await self.cognee.search(query.question, dataset_ids=[dataset], only_context=True, verbose=True)
         except NoDataError as error:
             return Listing([], raw=repr(error))
-        contexts = [each["search_result"] for each in found]
-        return Listing([Record(str(dataset), context) for context in contexts if context], raw=found)
+        # `search_result` would be a whole prompt, whose instructions to a model read like a denial of the facts.
+        contexts = [each["context_result"] for each in found]
+        return Listing([Record(str(dataset), context) for context in contexts if context], raw=contexts)
 
 
 def _document(text: str, metadata: dict[str, Any] | None) -> Any:

@@ -1,10 +1,11 @@
 """How long the candidate's calls took, gathered as the rounds go by."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from math import ceil
+from math import ceil, inf
 from operator import attrgetter
 
 from memaccept.evidence.events import Call, ModelCall
@@ -38,16 +39,16 @@ class Latencies:
     def add(self, calls: Iterable[Call], model_calls: Iterable[ModelCall] = ()) -> None:
         """The calls of one round. One is in a race if any other was under way at the same time."""
         in_order = sorted(_operations(calls), key=attrgetter("started"))
-        held = [each for each in model_calls if each.held_until]
-        busy_until = None
+        held = [call for each in model_calls if each.held_until for call in in_order if each.made_for(call)]
+        busy_until = -inf
         for place, call in enumerate(in_order, 1):
-            follows_one = busy_until is not None and call.started < busy_until
-            racing = follows_one or (place < len(in_order) and in_order[place].started < call.ended)
-            busy_until = call.ended if busy_until is None else max(busy_until, call.ended)
-            took = call.ended - call.started
-            timed = call.ok and not (call.provoked or call.throttled or any(each.made_for(call) for each in held))
-            self._throttled[call.request.op, racing] += call.throttled
-            self._durations[call.request.op, racing][round(took, _DIGITS - len(str(took))) if timed else None] += 1
+            racing = call.started < busy_until or (place < len(in_order) and in_order[place].started < call.ended)
+            busy_until = max(busy_until, call.ended)
+            kind, took = (call.request.op, racing), call.ended - call.started
+            timed = call.ok and not (call.provoked or call.throttled or call in held)
+            self._durations[kind][round(took, _DIGITS - len(str(took))) if timed else None] += 1
+            if call.throttled:
+                self._throttled[kind] += 1
 
     def figures(self) -> tuple[Latency, ...]:
         seen = [kind for kind in KINDS if kind in self._durations]
@@ -69,7 +70,6 @@ def _latency(operation: str, racing: bool, durations: Counter[int | None], throt
 
     def at(percent: int) -> int | None:
         """By nearest rank, so that each figure is the time of a real call."""
-        ranked = zip(times, ranks, strict=True)
-        return next((time for time, rank in ranked if rank >= ceil(percent * ranks[-1] / 100)), None)
+        return times[bisect_left(ranks, ceil(percent * ranks[-1] / 100))] if times else None
 
     return Latency(operation, racing, durations.total(), durations[None], throttled, at(50), at(95), at(100))

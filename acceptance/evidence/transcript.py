@@ -26,6 +26,7 @@ from memaccept.evidence.events import (
     Settings,
 )
 
+_WITHIN_A_ROUND = (Call, Answered, Note, RoundEnded)
 _UNKNOWN = Candidate(description=Description("the candidate", "(version unknown)"))
 
 
@@ -100,7 +101,7 @@ class Transcript:
         if event.seq != self._seq + 1 or self.end:
             self._damage(f"event {event.seq} follows " + ("the end" if self.end else f"event {self._seq}"))
         self._seq = event.seq
-        if isinstance(event, Call | Answered | Note | RoundEnded) or (self._open and isinstance(event, ModelCall)):
+        if isinstance(event, _WITHIN_A_ROUND) or (self._open and isinstance(event, ModelCall)):
             return self._within_round(event)
         if isinstance(event, RoundSetAside):
             self._set_aside(event)

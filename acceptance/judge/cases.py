@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Protocol
 
 from memaccept.evidence.events import SANITY, Call, Case, overlapped
@@ -31,6 +33,7 @@ _THROTTLED_ROUNDS = (
     "The candidate throttled writes. Each such round is marked as throttled, and only its breaches count."
 )
 _REPEATED_CALLS = "The candidate throttled reads or the removal of scopes, and the kit made those calls again."
+_shared_result = lru_cache(maxsize=1024)(RoundResult)  # The rounds of a long run share a few results.
 
 
 class LedgerCheck(Protocol):
@@ -60,11 +63,7 @@ class Witness:
 
     @property
     def size(self) -> int:
-        steps = self.program["steps"] if self.program else ()
-        # A step weighs more than a race, and a race as much as metadata.
-        return sum(
-            2 * len(step.get("together", [step])) + len(step.keys() & {"together", "metadata"}) for step in steps
-        )
+        return _size(self.program) if self.program else 0
 
 
 class CaseJudge:
@@ -85,14 +84,13 @@ class CaseJudge:
         self._witnesses: dict[Mark, Witness] = {}
         self._verdicts: dict[Marks, Verdict] = {}
         self._rounds: list[RoundResult] = []
-        self._shapes: dict[RoundResult, RoundResult] = {}
         self._last_reason: Finding | None = None
         self._replaced: Counter[str] = Counter()
         self._repeated_calls = 0
 
     def add(self, round_: RecordedRound) -> Marks:
-        self._repeated_calls += sum(call.repeated for call in round_.calls)
-        round_, replaced = _as_judged(round_), ""
+        recorded, round_, replaced = round_, _as_judged(round_), ""
+        self._repeated_calls += len(recorded.calls) - len(round_.calls)
         aim, calls = self.goal.aim, contenders(round_.calls)
         if not round_.start.crowded:
             self.late_parts.discard(round_.start.part)
@@ -122,12 +120,11 @@ class CaseJudge:
         self._keep_witnesses(round_, found)
         self.latest = marks
         self.rounds_with[marks] += 1
-        result = _round_result(self._verdicts[marks], calls, round_.start.label)
+        verdict, label = self._verdicts[marks], round_.start.label
         if replaced:
             self._replaced[replaced] += 1
-            label = f"{result.label} ({replaced})"
-            result = replace(result, verdict=worst([result.verdict, "unverified"]), label=label)
-        self._rounds.append(self._shapes.setdefault(result, result))
+            verdict, label = worst([verdict, "unverified"]), f"{label} ({replaced})"
+        self._rounds.append(_round_result(verdict, calls, label))
         return marks
 
     def _was_late(self, round_: RecordedRound) -> bool:
@@ -154,14 +151,14 @@ class CaseJudge:
         return log, judge_round(log, self.goal, self._policy, self._transcript.settings, of_ledger)
 
     def _keep_witnesses(self, round_: RecordedRound, found: dict[Mark, Finding]) -> None:
-        here = Witness(Words(""), round_.number, round_.start.data.get("program"))
+        program = round_.start.data.get("program")
         for mark, finding in found.items():
             known = self._witnesses.get(mark)
-            if known is None or (here.program and mark.verdict == "not-met" and here.size < known.size):
-                self._witnesses[mark] = replace(here, words=in_words(finding))
+            if known is None or (program and mark.verdict == "not-met" and _size(program) < known.size):
+                self._witnesses[mark] = Witness(in_words(finding), round_.number, program)
 
     def is_witness(self, round_number: int) -> bool:
-        return any(witness.round == round_number for witness in self._witnesses.values())
+        return round_number in [witness.round for witness in self._witnesses.values()]
 
     def not_tested(self, policy: Policy) -> str:
         """Why a case that may not apply to a candidate doesn't apply to this one, or else nothing."""
@@ -187,7 +184,7 @@ class CaseJudge:
                 whole[Mark("", "unverified", "throttled", first_layer)] = doubt("throttled", detail=reason)
         if self.late_parts:
             whole[Mark("", "unverified", "late", RUN)] = doubt("late", detail=UNCONFIRMED)
-        for layer, entry, was_kept in self.goal.tried([*self._witnesses, *whole]) if self._rounds else ():
+        for layer, entry, was_kept in self.goal.tried(frozenset([*self._witnesses, *whole])) if self._rounds else ():
             if not was_kept and entry in self.goal.aim.once:
                 why = self._last_reason or untried(entry)
                 whole.setdefault(Mark(entry.partition(":")[0], why.verdict, NOT_TRIED, layer), why)
@@ -272,13 +269,20 @@ class CaseJudge:
         return [*remarks, *self.goal.aim.limits, *of_ledger, *self._model_use.limits()]
 
 
+def _size(program: dict[str, Any]) -> int:
+    """A step weighs more than a race, and a race as much as metadata."""
+    steps = program["steps"]
+    return sum(2 * len(step.get("together", [step])) + len(step.keys() & {"together", "metadata"}) for step in steps)
+
+
 def _precedence(mark: Mark) -> tuple[bool, int]:
     """Trouble with the round itself explains most, and that a guarantee wasn't tried explains least."""
     return bool(mark.guarantee) and mark.kind == NOT_TRIED, _HARM.get(mark.guarantee, -1)
 
 
 def _as_judged(round_: RecordedRound) -> RecordedRound:
-    return with_allowances(replace(round_, calls=[call for call in round_.calls if not call.repeated]))
+    calls = [call for call in round_.calls if not call.repeated]
+    return with_allowances(round_ if len(calls) == len(round_.calls) else replace(round_, calls=calls))
 
 
 def _breaches(found: dict[Mark, Finding]) -> dict[Mark, Finding]:
@@ -286,12 +290,12 @@ def _breaches(found: dict[Mark, Finding]) -> dict[Mark, Finding]:
 
 
 def _round_result(verdict: Verdict, calls: list[Call], label: str) -> RoundResult:
-    submitted = sorted(calls, key=lambda call: call.started)
-    return RoundResult(
+    submitted = sorted(calls, key=attrgetter("started"))
+    return _shared_result(
         verdict=verdict,
         concurrent=overlapped(calls),
-        submitted=tuple(call.session for call in submitted),
-        completed=tuple(call.session for call in sorted(calls, key=lambda call: call.ended)),
-        outcomes=tuple(call.outcome or call.status for call in submitted),
+        submitted=tuple([call.session for call in submitted]),
+        completed=tuple([call.session for call in sorted(calls, key=attrgetter("ended"))]),
+        outcomes=tuple([call.outcome or call.status for call in submitted]),
         label=label,
     )

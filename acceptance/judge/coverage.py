@@ -1,6 +1,6 @@
 """Setting a round's findings against what its case is there to try."""
 
-from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Literal, NamedTuple
 
 from memaccept.evidence.events import SANITY, Aim, Call, Case, Settings
@@ -46,6 +46,7 @@ class Goal:
         for _, entry in self.entries:
             guarantee, _, trial = entry.partition(":")
             self._trials.setdefault(guarantee, []).append(trial)
+        self.tried = cache(self._tried)  # Most rounds of a case have the same marks.
 
     def needs(self, guarantee: str) -> bool:
         """Whether the case is `unverified` unless the guarantee is decided."""
@@ -84,18 +85,21 @@ class Goal:
         )
         return next((layer for layer in fitting if layer in self.aim.layers), next(iter(self.aim.layers)))
 
-    def tried(self, marks: Collection[Mark]) -> Iterator[tuple[str, str, bool]]:
+    def _tried(self, marks: frozenset[Mark]) -> list[tuple[str, str, bool]]:
         """Each layer's entries, and whether the marks show it kept. One with a breach or a doubt is left out."""
         trials = [(mark.guarantee, mark.kind) for mark in marks if mark.verdict == "met"]
         kept = {f"{name}:{trial}" for name, trial in trials} | {name for name, trial in trials if trial != UNCONTESTED}
         troubled = {(mark.guarantee, mark.layer) for mark in marks if mark.verdict in RANK and mark.verdict != "met"}
         broken = {mark.guarantee for mark in marks if mark.verdict == "not-met"}
-        for layer, entry in self.entries:
-            guarantee = entry.partition(":")[0]
-            if entry in kept or not (
-                (guarantee, layer) in troubled or (guarantee in broken and not is_common(guarantee))
-            ):
-                yield layer, entry, entry in kept
+
+        def is_open(layer: str, guarantee: str) -> bool:
+            return (guarantee, layer) not in troubled and (guarantee not in broken or is_common(guarantee))
+
+        return [
+            (layer, entry, entry in kept)
+            for layer, entry in self.entries
+            if entry in kept or is_open(layer, entry.partition(":")[0])
+        ]
 
 
 def is_beyond_the_candidate(mark: Mark) -> bool:

@@ -17,6 +17,7 @@ ACTIONS_ARE_SAFE = "actions-are-safe"
 """The ledger is not in the operation log, so the actions suite brings the check of this guarantee."""
 
 Check = Callable[[OperationLog, Policy], Iterator[Finding]]
+_mark = cache(Mark)  # Looking one up is quicker than making it.
 
 
 @cache
@@ -26,19 +27,18 @@ def checks() -> dict[str, Check]:
 
 
 def _where_it_can_be_told(check: Check, log: OperationLog, policy: Policy) -> Iterator[Finding]:
-    for found in check(log, policy):
-        in_doubt = found.verdict == "not-met" and log.look_alikes and _rests_on_look_alikes(log, found)
-        yield doubt("look-alikes", found.write, found.read) if in_doubt else found
+    findings = check(log, policy)
+    return map(partial(_doubting_look_alikes, log), findings) if log.look_alikes else findings
 
 
-def _rests_on_look_alikes(log: OperationLog, found: Finding) -> bool:
+def _doubting_look_alikes(log: OperationLog, found: Finding) -> Finding:
     """Another scope's text is a leak, whichever record it is."""
     write, read = found.write, found.read
     last = read or write
-    if last is None or (write and write.scope != last.scope):
-        return False
+    if found.verdict != "not-met" or last is None or (write and write.scope != last.scope):
+        return found
     fact = write.fact if write else read.asks.name if read and read.asks else ""
-    return last.end > log.look_alikes.get((last.scope, fact), inf)
+    return doubt("look-alikes", write, read) if last.end > log.look_alikes.get((last.scope, fact), inf) else found
 
 
 def judge_round(
@@ -49,7 +49,7 @@ def judge_round(
     for guarantee, check in checks().items():
         for finding in fairly(log, guarantee, check(log, policy), settings):
             layer = "" if finding.verdict == "met" else goal.layer_of(finding)
-            found.setdefault(Mark(guarantee, finding.verdict, finding.kind, layer), finding)
+            found.setdefault(_mark(guarantee, finding.verdict, finding.kind, layer), finding)
     trouble = model_trouble(log.round) or mishap(log.round, goal.aim)
     if log.mistranslated and goal.aim.lowered_by != "none":
         trouble = Finding("error", "mistranslated", read=log.mistranslated[0])
@@ -57,10 +57,10 @@ def judge_round(
         for mark in [mark for mark, finding in found.items() if finding.by_absence]:
             del found[mark]
             found[Mark("", "error", trouble.kind, mark.layer)] = trouble
-    for layer, entry, was_kept in list(goal.tried(found)):
+    for layer, entry, was_kept in goal.tried(frozenset(found)):
         guarantee, _, trial = entry.partition(":")
         if was_kept:
-            found.setdefault(Mark(guarantee, "met", trial, layer), kept(trial))
+            found.setdefault(_mark(guarantee, "met", trial, layer), kept(trial))
         elif entry not in goal.aim.once:
             why = trouble or why_not_tried(log.round, goal.aim, settings, found) or untried(entry)
             found.setdefault(Mark(guarantee, why.verdict, NOT_TRIED, layer), why)

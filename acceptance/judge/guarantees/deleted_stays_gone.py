@@ -12,7 +12,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     """A fact that was deleted, or whose scope was removed, doesn't show until someone writes it again."""
     if not any(write.kind in REMOVALS for write in log.writes):
         return
-    for sighting, read, ending in log.ended_but_standing():
+    for sighting, read, ending in log.ended_but_standing:
         write = sighting.write
         # A deletion that only drops the latest revision brings back the value before it.
         later = log.landed(read.scope, write.end, read.start - log.settle, fact=write.fact, kinds=REMOVALS)

@@ -17,7 +17,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     for write in log.writes:
         if write.kind not in UPDATES:
             continue
-        other = log.outdated_by(write)
+        other = write.outdated_by
         deleted = other is not None and other.kind in REMOVALS
         if deleted and write.stood and write.last_shown and not (write.twin or _has_a_rival(write, write.last_shown)):
             yield anomaly("deletion-undone", write, other, write.last_shown)

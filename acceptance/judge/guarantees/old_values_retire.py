@@ -10,7 +10,7 @@ from memaccept.judge.policy import Policy
 
 def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     """A value that was replaced or rejected is not current any more, and doesn't come back."""
-    for sighting, read, ending in log.ended_but_standing():
+    for sighting, read, ending in log.ended_but_standing:
         if ending.by.kind not in REMOVALS:
             yield anomaly("old-value-stands", sighting.write, ending.by, read)
     first_update: dict[str, WriteOp] = {}

@@ -14,7 +14,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     for absence in log.absences:
         if absence.write.accepted and absence.shows_later and not absence.explained:
             yield missing("shows-late", absence)._replace(calls=_call_of(absence.write.last_shown))
-    for sighting, read, ending in log.ended_but_standing():
+    for sighting, read, ending in log.ended_but_standing:
         newer, snapshot = ending.by, log.snapshot_beside(read)
         shown_elsewhere = newer.stood if newer.text else snapshot is not None and not snapshot.shows(sighting.write)
         if shown_elsewhere and not read.shows(newer):

@@ -13,7 +13,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     for write in log.writes:
         if write.kind not in UPDATES:
             continue
-        other = log.outdated_by(write)
+        other = write.outdated_by
         if other and write.accepted and write.twin is None:
             yield anomaly("stale-accepted", write, other)
         elif write.outcome == "conflict" and log.refused_for_nothing(write):

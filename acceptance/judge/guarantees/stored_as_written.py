@@ -22,13 +22,15 @@ _LONG_TEXT = 1000
 def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     """Every read returns the text, the actor and the metadata that were written, and nothing that nobody wrote."""
     for read in log.reads:
-        if not log.description.rewrites_text:
+        altered = [sighting for sighting in read.sightings if sighting.form != "as-written"]
+        if (altered or read.unmatched) and not log.description.rewrites_text:
             yield from _texts(log, read)
         if read.independent and read.sightings:
             yield kept("text")
         for sighting in read.sightings:
-            if sighting.record.actor and sighting.record.actor not in _actors(log, sighting):
-                yield anomaly("actor-changed", sighting.write, read=read, detail=sighting.record.actor)
+            actor = sighting.record.actor
+            if actor and actor != sighting.write.actor and actor not in _actors(log, sighting):
+                yield anomaly("actor-changed", sighting.write, read=read, detail=actor)
     if not log.description.rewrites_text:
         yield from _overwritten_revisions(log)
     if any(write.metadata for write in log.writes):
@@ -64,14 +66,16 @@ def _overwritten_revisions(log: OperationLog) -> Iterator[Finding]:
     """A history that repeats one text in the place of a revision that was listed with another, and lacks that one."""
     listed_as: dict[tuple[str, str, str | None], WriteOp] = {}
     for read in log.reads:
-        whole = [each for each in read.sightings if each.form == "as-written" and each.record.revision]
-        if read.kind == "records":
-            listed_as |= {(read.scope, each.record.id, each.record.revision): each.write for each in whole}
-        elif read.kind == "history":
-            times = Counter(each.write.content for each in read.sightings)
-            for each in whole:
-                write = listed_as.get((read.scope, each.record.id, each.record.revision))
-                if write and not times[write.content] and times[each.write.content] > 1:
+        times: Counter[Hashable] | None = None
+        for each in read.sightings:
+            if each.form != "as-written" or not each.record.revision:
+                continue
+            revision = (read.scope, each.record.id, each.record.revision)
+            if read.kind == "records":
+                listed_as[revision] = each.write
+            elif read.kind == "history" and (write := listed_as.get(revision, each.write)) is not each.write:
+                times = times or Counter(entry.write.content for entry in read.sightings)
+                if not times[write.content] and times[each.write.content] > 1:
                     yield anomaly("text-changed", write, read=read, detail=each.record.text)
 
 

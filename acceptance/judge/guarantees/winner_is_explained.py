@@ -19,7 +19,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
             histories[log.snapshot_beside(read)].append(read)
     contests: dict[tuple[float, str, frozenset[WriteOp]], WriteOp] = {}
     for write in log.writes:
-        other = log.outdated_by(write)
+        other = write.outdated_by
         if other and other.kind in UPDATES and write.decided and write.read_back:
             contests[write.read_back.quiet_since, write.scope, write.origins] = write
     refused = any(call.request.op == "history" and call.status == "not-offered" for call in log.round.calls)
@@ -117,7 +117,7 @@ def _due(log: OperationLog, policy: Policy, history: ReadOp, winner: WriteOp) ->
             continue
         if write.accepted and write.latest <= history.end:
             yield write
-        elif write.outcome == "conflict" and write.kind == "update" and (other := log.outdated_by(write)):
+        elif write.outcome == "conflict" and write.kind == "update" and (other := write.outdated_by):
             by_rule = policy.rule != "last-write-wins" or write.call.overlaps(other.call)
             if not (log.came_too_late(write) or (log.description.rule == policy.rule and by_rule)):
                 yield write

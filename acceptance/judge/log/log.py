@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from math import inf
 from operator import attrgetter
@@ -44,17 +45,9 @@ class OperationLog:
         self.by_token = built.matcher.by_token
         self.look_alikes = built.look_alikes
         """By scope and fact: from when two records may rightly have one text, so that they can't be told apart."""
-        self._groups: defaultdict[tuple[str, str | None], list[WriteOp]] = defaultdict(list)
-        self._by_value: defaultdict[tuple[str, str, str], list[WriteOp]] = defaultdict(list)
-        self._by_origins: defaultdict[frozenset[WriteOp], list[WriteOp]] = defaultdict(list)
-        for write in self.writes:
-            if write.text:
-                self._by_origins[write.origins].append(write)
-            if write.possible:
-                self._by_value[write.scope, write.fact, write.value or write.text].append(write)
-                self._groups[write.scope, None].append(write)
-                self._groups[write.scope, write.fact].append(write)  # The removal of a scope has the fact "".
         self._timelines: dict[tuple[str, str | None, tuple[str, ...]], _Timeline] = {}
+        self._latest: dict[tuple[ReadOp, str], WriteOp | None] = {}
+        self._every_reply_came = "unknown" not in [write.outcome for write in self.writes]
         self.mistranslated = [read for read in built.reads if self._is_mistranslated(read)]
         """Reads whose raw reply has a write that their records lack. That is the adapter's fault, and no evidence."""
         set_aside = set(self.mistranslated)
@@ -63,7 +56,36 @@ class OperationLog:
         """Complete listings that overlap no write and no settle time. Only they can show that something isn't there."""
         self._snapshot_of = {(read.scope, read.quiet_since): read for read in self.snapshots}
         self.absences = list(self._absences())
+        self.ended_but_standing = list(self._ended_but_standing())
+        """Each record that stands although every write that it may be has been replaced or removed."""
         self.faults = self._faults()
+        for write in self.writes:
+            write.outdated_by = _outdated_by(write)
+
+    @cached_property
+    def _groups(self) -> dict[tuple[str, str | None], list[WriteOp]]:
+        """The writes that may have taken effect, by scope and by fact. The removal of a scope has the fact ""."""
+        groups = defaultdict(list)
+        for write in self.writes:
+            for fact in (None, write.fact) if write.possible else ():
+                groups[write.scope, fact].append(write)
+        return groups
+
+    @cached_property
+    def _by_origins(self) -> defaultdict[frozenset[WriteOp], list[WriteOp]]:
+        by_origins = defaultdict(list)
+        for write in self.writes:
+            if write.text:
+                by_origins[write.origins].append(write)
+        return by_origins
+
+    @cached_property
+    def _by_value(self) -> defaultdict[tuple[str, str, str], list[WriteOp]]:
+        by_value = defaultdict(list)
+        for write in self.writes:
+            if write.possible:
+                by_value[write.scope, write.fact, write.value or write.text].append(write)
+        return by_value
 
     def landed(
         self,
@@ -89,20 +111,6 @@ class OperationLog:
         """Another write that may have taken effect after the session read its base, and before this one did."""
         read_at = write.base_read.start - self.settle if write.base_read else -inf
         return self.landed(write.scope, read_at, write.latest, fact=fact, kinds=kinds, besides=write)
-
-    def outdated_by(self, write: WriteOp) -> WriteOp | None:
-        """The write that had surely replaced or removed an update's base. Of two from one base, one is outdated."""
-        if write.kind not in UPDATES or not write.had_read or write.base is None:
-            return None
-        found = None
-        for base in write.base.writes:
-            enders = [ending.by for ending in base.endings if ending.by is not write and ending.by.accepted]
-            # A deletion has no base of its own, so one that overlaps the update may simply have come after it.
-            sure = [by for by in enders if (by.end <= write.start if by.kind in REMOVALS else _replaces(by, write))]
-            if not sure:
-                return None
-            found = sure[-1]
-        return found
 
     def refused_for_nothing(self, write: WriteOp) -> bool:
         """A refusal is fair if the scope may have changed since the session read, or its text or a dispute stands."""
@@ -139,13 +147,12 @@ class OperationLog:
     def snapshot_beside(self, read: ReadOp) -> ReadOp | None:
         """A snapshot that shows the very state that a read had, as no write can have taken effect between them."""
         snapshot = self._snapshot_of.get((read.scope, read.quiet_since)) if read.quiet else None
-        if snapshot is None or snapshot is read:
+        if snapshot is None or snapshot is read or self._every_reply_came:
             return snapshot
         first, last = sorted((snapshot.end, read.end))
         return None if self.landed(read.scope, first - self.settle, last) else snapshot
 
-    def ended_but_standing(self) -> Iterator[tuple[Sighting, ReadOp, Ending]]:
-        """Each record that stands although every write that it may be has been replaced or removed."""
+    def _ended_but_standing(self) -> Iterator[tuple[Sighting, ReadOp, Ending]]:
         for read in self.reads:
             for sightings in read.standing.values():
                 for sighting in sightings:
@@ -155,7 +162,7 @@ class OperationLog:
 
     def _is_mistranslated(self, read: ReadOp) -> bool:
         """An adapter may rightly filter out other scopes and old revisions, so only a write that is due counts."""
-        if any(sighting.form != "piece" for sighting in read.sightings) or read.foreign or read.unclear:
+        if not read.call.raw or read.foreign or read.unclear or any(each.form != "piece" for each in read.sightings):
             return False
         if any(TOKEN.search(record.text) for record in read.call.records):
             return False
@@ -178,7 +185,7 @@ class OperationLog:
         not_read_back: defaultdict[str, list[WriteOp]] = defaultdict(list)
         unclear: dict[WriteOp, Record] = {}
         for read in self.snapshots:
-            scope, heirs = read.scope, _latest_standing(read)
+            scope = read.scope
             while waiting[scope] and waiting[scope][-1].start < read.end:
                 write = waiting[scope].pop()
                 not_read_back[scope].append(write)
@@ -196,9 +203,10 @@ class OperationLog:
                 if self.description.rewrites_text and (record := self._may_be(write, read)):
                     unclear[write] = read.unclear.setdefault(write.fact, record)
                     expected[scope].append(write)
-                yield self._absence(write, read, heirs.get(write.fact), unclear.get(write))
+                yield self._absence(write, read, unclear.get(write))
 
-    def _absence(self, write: WriteOp, read: ReadOp, standing: WriteOp | None, unclear: Record | None) -> Absence:
+    def _absence(self, write: WriteOp, read: ReadOp, unclear: Record | None) -> Absence:
+        standing = self._latest_standing(read, write.fact)
         heir = standing if standing and standing.latest > write.first_sent else None
         removal = self.landed(read.scope, write.first_sent - self.settle, read.end, fact=write.fact, kinds=REMOVALS)
         readers = (reader for copy in write.copies() for reader in copy.readers)
@@ -212,6 +220,12 @@ class OperationLog:
             ending = Ending(by, read.end + self.settle if unsure else read.quiet_since, direct=False)
             write.removed, write.replaced = (ending, None) if by is removal else (None, ending)
         return absence
+
+    def _latest_standing(self, read: ReadOp, fact: str) -> WriteOp | None:
+        if (read, fact) not in self._latest:
+            writes = [write for sighting in read.standing.get(fact, ()) for write in sighting.writes]
+            self._latest[read, fact] = max(writes, key=_LATEST, default=None)
+        return self._latest[read, fact]
 
     def _shows_later(self, write: WriteOp, read: ReadOp) -> bool:
         shown = write.last_shown
@@ -248,13 +262,20 @@ class OperationLog:
         return faults
 
 
+def _outdated_by(write: WriteOp) -> WriteOp | None:
+    if write.kind not in UPDATES or not write.had_read or write.base is None:
+        return None
+    found = None
+    for base in write.base.writes:
+        enders = [ending.by for ending in base.endings if ending.by is not write and ending.by.accepted]
+        # A deletion has no base of its own, so one that overlaps the update may simply have come after it.
+        sure = [by for by in enders if (by.end <= write.start if by.kind in REMOVALS else _replaces(by, write))]
+        if not sure:
+            return None
+        found = sure[-1]
+    return found
+
+
 def _replaces(other: WriteOp, write: WriteOp) -> bool:
     """Whether another update took the base away in time. One with a twin may have changed nothing."""
     return other.twin is None and (write.accepted or other.start < write.latest)
-
-
-def _latest_standing(read: ReadOp) -> dict[str, WriteOp]:
-    return {
-        fact: max([write for sighting in sightings for write in sighting.writes], key=_LATEST)
-        for fact, sightings in read.standing.items()
-    }

@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from memaccept.contract import Record
 from memaccept.evidence.facts import Fact, fold, names, token_of, without_token
 from memaccept.judge.log.operations import Form, ReadOp, Sighting, WriteOp
 
 _Found = tuple[Hashable, Form]
+_CONTENT = attrgetter("content")
 
 
 class Matcher:
@@ -40,7 +42,8 @@ class Matcher:
 
     def may_stand(self, content: Hashable, scope: str, moment: float, horizon: float) -> list[WriteOp]:
         """The writes of a content that hadn't ended at a moment. No later question is about a time before `horizon`."""
-        writes = self._may_stand[content, scope]
+        if not (writes := self._may_stand.get((content, scope))):
+            return []
         if len(writes) > 1:
             writes[:] = [write for write in writes if not _ended(write, horizon)]
         return [write for write in writes if not _ended(write, moment)]
@@ -58,14 +61,13 @@ class Matcher:
         for sighting in read.sightings if read.kind != "history" else ():
             if sighting.record.live:
                 read.standing.setdefault(sighting.write.fact, []).append(sighting)
-                read.contents.update([write.content for write in sighting.writes])
+                read.contents.update(map(_CONTENT, sighting.writes))
 
     def sightings(self, record: Record, scope: str, read: ReadOp | None = None, horizon: float = 0) -> list[Sighting]:
         """A rewritten record may state several facts."""
         if exact := self._by_text.get(record.text):
-            found: list[_Found] = [(exact.content, "as-written")]
-        else:
-            found = self._reworded(record, scope, read) if self.rewrites else self._altered(record, scope)
+            return [Sighting(record, self._writes(exact.content, record, scope, read, horizon), "as-written", read)]
+        found = self._reworded(record, scope, read) if self.rewrites else self._altered(record, scope)
         sightings = [
             Sighting(record, self._writes(content, record, scope, read, horizon), form, read) for content, form in found
         ]

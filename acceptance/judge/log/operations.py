@@ -58,6 +58,8 @@ class WriteOp:
     """The first snapshot after it by a session that had written nothing."""
     replaced: "Ending | None" = None
     removed: "Ending | None" = None
+    outdated_by: "WriteOp | None" = None
+    """For an update, the write that had surely replaced or removed its base. Of two from one base, one is outdated."""
 
     @property
     def accepted(self) -> bool:
@@ -92,7 +94,7 @@ class WriteOp:
 
     @property
     def endings(self) -> list["Ending"]:
-        return [ending for ending in (self.replaced, self.removed) if ending]
+        return list(filter(None, (self.replaced, self.removed)))
 
     def copies(self) -> Iterator["WriteOp"]:
         """It, and each earlier write whose record it may have been acknowledged as."""
@@ -131,11 +133,11 @@ class Sighting:
     writes: Sequence[WriteOp]
     form: Form
     read: "ReadOp | None"
+    write: WriteOp = field(init=False)
+    """The latest of them, to name it by."""
 
-    @property
-    def write(self) -> WriteOp:
-        """The latest of them, to name it by."""
-        return self.writes[-1]
+    def __post_init__(self) -> None:
+        self.write = self.writes[-1]
 
 
 @dataclass(eq=False, slots=True)

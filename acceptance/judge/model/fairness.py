@@ -65,6 +65,8 @@ def _retries(failed: ModelCall, later: ModelCall) -> bool:
 def fairly(log: OperationLog, guarantee: str, findings: Iterator[Finding], settings: Settings) -> Iterator[Finding]:
     """One guarantee's findings, with no breach left that the model may be to blame for."""
     round_ = log.round
+    if not (round_.model_calls or round_.notes):
+        return findings
     controls = {note.data["scope"] for note in round_.notes if note.name == "control"}
     if model_trouble(round_):
         return iter(())

@@ -77,7 +77,7 @@ def warm_try(folder: Path) -> Iterator[Figure]:
 
 def judge(folder: Path) -> Iterator[Figure]:
     for shape in judging.SHAPES:
-        short, long = (judging.seconds_to_judge(shape(operations)) for operations in (1000, 10_000))
+        short, long = judging.seconds_to_judge(shape, 1000, 10_000)
         measure = f"judging a round of 10,000 operations against 1,000: {shape.__name__.replace('_', ' ')}"
         yield Figure(measure, f"{long:.2f} s, {long / short:.1f} ×", "15 ×", long <= 15 * short)
 

@@ -1,5 +1,6 @@
 """How the judge's time grows with the length of one round."""
 
+import gc
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -68,14 +69,20 @@ def many_facts(operations: int) -> RecordedRound:
 SHAPES: tuple[Callable[[int], RecordedRound], ...] = (conflicts, many_facts)
 
 
-def seconds_to_judge(round_: RecordedRound) -> float:
-    """The best of a few tries, in processor time."""
-    policy, times = built_in("keep-conflict"), []
-    for _ in range(_REPEATS):
-        start = time.process_time()
+def seconds_to_judge(shape: Callable[[int], RecordedRound], short: int, long: int) -> tuple[float, float]:
+    """For one round of each length. Their tries take turns and last as long, so a busy host slows both alike."""
+    shorts, longs = [shape(short) for _ in range(long // short)], [shape(long)]
+    tries = [(_mean_seconds(shorts), _mean_seconds(longs)) for _ in range(_REPEATS)]
+    return min(each[0] for each in tries), min(each[1] for each in tries)
+
+
+def _mean_seconds(rounds: list[RecordedRound]) -> float:
+    policy = built_in("keep-conflict")
+    gc.collect()  # Or this try would pay for clearing up after the last.
+    start = time.process_time()
+    for round_ in rounds:
         log = OperationLog(round_)
         broken = {name for name, check in checks().items() for each in check(log, policy) if each.verdict == "not-met"}
-        times.append(time.process_time() - start)
         if blamed := [name for name in broken if policy.requires(name)]:
             raise SystemExit(f"The judge blamed a correct store for {blamed}.")
-    return min(times)
+    return (time.process_time() - start) / len(rounds)

@@ -27,6 +27,16 @@ def contested(second="applied", **described):
     )
 
 
+def added_again_between_the_reads(updating):
+    """Calls 1 to 6: the store keeps one record for both adds. Returns the updates, in the order of `updating`."""
+    log = HandLog()
+    morgan = log.add("seed", "Morgan", token=False)
+    log.lists(morgan, by="A")
+    log.add("seed", "Morgan", token=False)
+    log.lists(morgan, by="B")
+    return log, log.update(updating[0], morgan, "Casey"), log.update(updating[1], morgan, "Riley")
+
+
 class TestScopesAreIsolated:
     ID = "scopes-are-isolated"
 
@@ -325,6 +335,12 @@ class TestRivalsAreKept:
 class TestRivalsAreMarked:
     ID = "rivals-are-marked"
 
+    @pytest.mark.parametrize("updating", ["AB", "BA"])
+    def test_updates_of_one_record_are_rivals_although_its_text_was_added_again(self, updating):
+        log, casey, riley = added_again_between_the_reads(updating)
+        log.lists(casey, riley)
+        assert log.breaches(self.ID) == {"rivals-unmarked": [5, 6, 7]}
+
     def test_a_rival_with_no_mark_breaks_it(self):
         log, _, casey, riley = contested()
         log.lists(casey, disputed(riley))
@@ -377,6 +393,14 @@ class TestWinnerIsExplained:
         log.history(superseded(morgan), casey)
         assert log.broken("ordering-rule") == set()
 
+    def test_a_refused_write_of_the_winners_text_does_not_unseat_it(self):
+        log, morgan = begun(rule="last-write-wins")
+        casey = log.update("A", morgan, "Casey", token=False)
+        log.update("B", morgan, "Casey", token=False, outcome="failed", overlaps=True)
+        log.lists(casey)
+        log.history(superseded(morgan), casey)
+        assert log.breaches(self.ID) == {}
+
     def test_two_values_that_stand_break_it(self):
         log, _, casey, riley = contested(rule="last-write-wins")
         log.lists(disputed(casey), disputed(riley))
@@ -407,6 +431,13 @@ class TestWinnerIsExplained:
 
 class TestResolutionHolds:
     ID = "resolution-holds"
+
+    @pytest.mark.parametrize("updating", ["AB", "BA"])
+    def test_a_rejected_rival_has_to_go_although_the_first_text_was_added_again(self, updating):
+        log, casey, riley = added_again_between_the_reads(updating)
+        log.lists(disputed(casey), disputed(riley), by="operator")
+        log.lists(log.resolve(disputed(riley), "Riley"), casey)
+        assert log.breaches(self.ID) == {"rejected-value-stands": [5, 8, 9]}
 
     def resolved(self, **described):
         log, _, casey, riley = contested(**described)

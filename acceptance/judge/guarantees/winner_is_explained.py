@@ -100,7 +100,9 @@ def _fault_in(
         return Finding("not-met", "history-lacks", write, read=history, by_absence=True)
     if fault := _out_of_order(entries, history) or _wrongly_marked(entries, history, winner):
         return fault
-    due = _due_winner(policy, [entry.write for entry in entries], winner.write, contest)
+    # The winner's entry is the winner's, although a refused write sent the same text later.
+    in_order = [winner.write if winner.write in entry.writes else entry.write for entry in entries]
+    due = _due_winner(policy, in_order, winner.write, contest)
     if isinstance(due, str):
         return doubt("unranked", read=history, detail=due)
     if due and due.content != content and log.description.rule == policy.rule:

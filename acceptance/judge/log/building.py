@@ -40,6 +40,7 @@ class Builder:
         self._scopes: defaultdict[str, _Scope] = defaultdict(_Scope)
         self._writers: set[str | int] = set()
         self._last_read: dict[tuple[str, str, str | None, str], dict[str, list[Sighting]]] = {}
+        self._by_base: defaultdict[tuple[str, str, str | None, str], list[WriteOp]] = defaultdict(list)
         calls = list(_operations(round_.calls))
         self._longest = max([call.ended - call.started for call in calls], default=0)
         # A write counts from its start and a read from its end, so a read may show any write that it overlaps.
@@ -117,6 +118,7 @@ class Builder:
         if (base := write.base) and base.write.scope == write.scope:
             write.fact = write.fact or base.write.fact
             write.origins = frozenset().union(*[earlier.origins for earlier in base.writes])
+            self._share_origins(write, base.record)
             write.had_read = (base.read and base.read.standing.get(write.fact)) or [base, *self._also_seen(write, base)]
         write.fact = write.fact or write.text
         rewritten = self.matcher.rewrites and write.value
@@ -124,6 +126,17 @@ class Builder:
         for sighting in write.had_read if write.kind in UPDATES else ():
             for earlier in sighting.writes:
                 earlier.readers.append(write)
+
+    def _share_origins(self, write: WriteOp, base: Record) -> None:
+        """Updates of one record are rivals, also where its text was added again between their sessions' reads."""
+        same_base = self._by_base[_key(write.scope, base)]
+        if same_base and not write.origins & same_base[-1].origins:
+            same_base.clear()  # A new record has taken the old one's id.
+        same_base.append(write)
+        if write.origins != same_base[0].origins:
+            shared = write.origins | same_base[0].origins
+            for each in same_base:
+                each.origins = shared
 
     def _also_seen(self, write: WriteOp, base: Sighting) -> Iterator[Sighting]:
         """A resolution names the rivals that its session saw, even where the read that showed them is missing."""
@@ -195,8 +208,8 @@ def _shares_a_value(read: ReadOp) -> bool:
     return any(id(each.record) not in own and read.asks.values_in(each.record.text) for each in read.sightings)
 
 
-def _key(session: str, record: Record) -> tuple[str, str, str | None, str]:
-    return session, record.id, record.revision, record.text
+def _key(owner: str, record: Record) -> tuple[str, str, str | None, str]:
+    return owner, record.id, record.revision, record.text
 
 
 def _operations(calls: Sequence[Call]) -> Iterator[Call]:

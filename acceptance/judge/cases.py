@@ -89,8 +89,8 @@ class CaseJudge:
         self._repeated_calls = 0
 
     def add(self, round_: RecordedRound) -> Marks:
-        recorded, round_, replaced = round_, _as_judged(round_), ""
-        self._repeated_calls += len(recorded.calls) - len(round_.calls)
+        self._repeated_calls += sum(call.repeated for call in round_.calls)
+        round_, replaced = _as_judged(round_), ""
         aim, calls = self.goal.aim, contenders(round_.calls)
         if not round_.start.crowded:
             self.late_parts.discard(round_.start.part)

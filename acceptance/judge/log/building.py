@@ -13,6 +13,8 @@ from memaccept.judge.log.matching import Matcher
 from memaccept.judge.log.operations import REMOVALS, SEARCHES, UPDATES, Ending, ReadOp, Sighting, WriteOp
 
 _READS = frozenset({"records", "history", *SEARCHES})
+_Key = tuple[str, str, str | None, str]
+"""A session or a scope, and a record's id, revision and text."""
 
 
 class _Scope:
@@ -39,8 +41,8 @@ class Builder:
         self._answers = {(answer.session, answer.step): answer for answer in round_.answers}
         self._scopes: defaultdict[str, _Scope] = defaultdict(_Scope)
         self._writers: set[str | int] = set()
-        self._last_read: dict[tuple[str, str, str | None, str], dict[str, list[Sighting]]] = {}
-        self._by_base: defaultdict[tuple[str, str, str | None, str], list[WriteOp]] = defaultdict(list)
+        self._last_read: dict[_Key, dict[str, list[Sighting]]] = {}
+        self._by_base: defaultdict[_Key, list[WriteOp]] = defaultdict(list)
         calls = list(_operations(round_.calls))
         self._longest = max([call.ended - call.started for call in calls], default=0)
         # A write counts from its start and a read from its end, so a read may show any write that it overlaps.
@@ -208,7 +210,7 @@ def _shares_a_value(read: ReadOp) -> bool:
     return any(id(each.record) not in own and read.asks.values_in(each.record.text) for each in read.sightings)
 
 
-def _key(owner: str, record: Record) -> tuple[str, str, str | None, str]:
+def _key(owner: str, record: Record) -> _Key:
     return owner, record.id, record.revision, record.text
 
 

@@ -48,6 +48,7 @@ class OperationLog:
         self._timelines: dict[tuple[str, str | None, tuple[str, ...]], _Timeline] = {}
         self._latest: dict[tuple[ReadOp, str], WriteOp | None] = {}
         self._every_reply_came = "unknown" not in [write.outcome for write in self.writes]
+        """Only a write whose reply was lost can take effect between two reads of one quiet spell."""
         self.mistranslated = [read for read in built.reads if self._is_mistranslated(read)]
         """Reads whose raw reply has a write that their records lack. That is the adapter's fault, and no evidence."""
         set_aside = set(self.mistranslated)

@@ -8,12 +8,11 @@ from random import Random
 from typing import Any
 
 from memaccept.contract import Description, Record, Write
-from memaccept.evidence.events import Call, Candidate, Request, RoundStarted
+from memaccept.evidence.events import Aim, Call, Candidate, Case, Request, RoundStarted
 from memaccept.evidence.facts import Fact
-from memaccept.evidence.transcript import RecordedRound
-from memaccept.judge.log.log import OperationLog
+from memaccept.evidence.transcript import RecordedRound, Transcript
+from memaccept.judge.cases import CaseJudge
 from memaccept.judge.policy import built_in
-from memaccept.judge.rounds import checks
 
 _REPEATS = 5
 
@@ -78,11 +77,12 @@ def seconds_to_judge(shape: Callable[[int], RecordedRound], short: int, long: in
 
 def _mean_seconds(rounds: list[RecordedRound]) -> float:
     policy = built_in("keep-conflict")
+    judge = CaseJudge(Case(id="case", scenario="program", aim=Aim({"state": ()})), Transcript(), policy, None)
     gc.collect()  # Or this try would pay for clearing up after the last.
     start = time.process_time()
     for round_ in rounds:
-        log = OperationLog(round_)
-        broken = {name for name, check in checks().items() for each in check(log, policy) if each.verdict == "not-met"}
+        broken = {mark.guarantee for mark in judge.add(round_) if mark.verdict == "not-met"}
         if blamed := [name for name in broken if policy.requires(name)]:
             raise SystemExit(f"The judge blamed a correct store for {blamed}.")
+    gc.collect(0)  # The last round's log, whose clearing up belongs to this try.
     return (time.process_time() - start) / len(rounds)

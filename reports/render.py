@@ -38,6 +38,7 @@ def environment(*, html: bool) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        optimized=False,  # A template is rendered once, which doesn't repay folding its constants.
     )
     found.filters |= {
         "clip": clip,

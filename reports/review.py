@@ -51,7 +51,8 @@ class Review:
         self.throttled_rounds[case] += bool(round_.end and round_.end.throttled)
         if self.transcript.settings.has_gateway:
             self.model_usages.add(round_)
-        if any(mark.kind in unclear.KINDS for mark in marks) and (aim := self.transcript.cases[case].aim):
+        has_unclear = round_.answers and any(mark.kind in unclear.KINDS for mark in marks)
+        if has_unclear and (aim := self.transcript.cases[case].aim):
             self.unclear_answers.update(unclear.unclear_answers(round_, aim.facts, self.judge.policy))
 
     def rounds(self, case: str) -> dict[int, RecordedRound]:

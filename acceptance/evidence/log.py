@@ -17,7 +17,7 @@ MAX_LINE_BYTES = 8 * MAX_REPLY_BYTES
 _EVENT: TypeAdapter[Event] = TypeAdapter(
     Annotated[Event, Field(discriminator="type")], config=ConfigDict(coerce_numbers_to_str=True)
 )
-decode = _EVENT.validate_json
+decode: Callable[[bytes], Event] = _EVENT.validator.validate_json
 
 
 class EvidenceLost(Exception):

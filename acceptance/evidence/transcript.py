@@ -54,7 +54,10 @@ class RecordedRound:
         return [call for call in self.calls if call.step == step]
 
     def note(self, name: str) -> dict[str, Any] | None:
-        return next((note.data for note in self.notes if note.name == name), None)
+        for note in self.notes:
+            if note.name == name:
+                return note.data
+        return None
 
 
 class Transcript:

@@ -1,7 +1,9 @@
 """From a case's rounds to its verdict, under any policy."""
 
+import gc
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from operator import attrgetter
@@ -66,6 +68,18 @@ class Witness:
         return _size(self.program) if self.program else 0
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """All of a log lives until its round is judged. Searching it for garbage takes a third of a long round's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class CaseJudge:
     """It is shown each round once, and keeps the round's marks and the first witness of each mark."""
 
@@ -88,6 +102,7 @@ class CaseJudge:
         self._replaced: Counter[str] = Counter()
         self._repeated_calls = 0
 
+    @_collector_paused()
     def add(self, round_: RecordedRound) -> Marks:
         self._repeated_calls += sum(call.repeated for call in round_.calls)
         round_, replaced = _as_judged(round_), ""
@@ -117,7 +132,8 @@ class CaseJudge:
         if marks not in self._verdicts:
             lowering = [mark.verdict for mark in marks if self.goal.lowers(mark, self._policy)]
             self._verdicts[marks] = worst(["met", *(verdict for verdict in lowering if verdict != "remark")])
-        self._keep_witnesses(round_, found)
+        if marks not in self.rounds_with or "program" in round_.start.data:  # A later program may be smaller.
+            self._keep_witnesses(round_, found)
         self.latest = marks
         self.rounds_with[marks] += 1
         verdict, label = self._verdicts[marks], round_.start.label

@@ -23,12 +23,14 @@ def contenders(calls: Sequence[Call]) -> list[Call]:
     longest: list[Call] = []
     run: list[Call] = []
     for call in calls:
-        if call.request.op not in WRITES or any(w.session == call.session and not w.overlaps(call) for w in run):
+        if call.request.op not in WRITES:
             run = []
-        if call.request.op in WRITES:
-            run = [*run, call]
-            longest = run if len(run) > max(len(longest), 1) else longest
-    return longest
+            continue
+        follows_its_own = [write for write in run if write.session == call.session and not write.overlaps(call)]
+        run = [call] if follows_its_own else [*run, call]
+        if len(run) > len(longest):
+            longest = run
+    return longest if len(longest) > 1 else []
 
 
 class Conditions:

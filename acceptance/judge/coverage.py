@@ -77,13 +77,14 @@ class Goal:
     def layer_of(self, finding: Finding) -> str:
         """The most fitting of the case's layers: by the kind of call in which the finding shows."""
         read, write = finding.read, finding.write
-        fitting = (
-            "resolution" if (read and read.after_resolution) or (write and write.kind == "resolve") else "",
-            "answer" if read and read.kind in SEARCHES else "",
-            "writes" if finding.kind in _ABOUT_REPLIES else "",
-            "state",
-        )
-        return next((layer for layer in fitting if layer in self.aim.layers), next(iter(self.aim.layers)))
+        layers = self.aim.layers
+        if "resolution" in layers and ((read and read.after_resolution) or (write and write.kind == "resolve")):
+            return "resolution"
+        if "answer" in layers and read and read.kind in SEARCHES:
+            return "answer"
+        if "writes" in layers and finding.kind in _ABOUT_REPLIES:
+            return "writes"
+        return "state" if "state" in layers else next(iter(layers))
 
     def _tried(self, marks: frozenset[Mark]) -> list[tuple[str, str, bool]]:
         """Each layer's entries, and whether the marks show it kept. One with a breach or a doubt is left out."""
@@ -125,8 +126,8 @@ def failed_call(call: Call) -> Finding:
 def mishap(round_: RecordedRound, aim: Aim) -> Finding | None:
     """What keeps a round from being met, whatever the guarantees found."""
     found = [failed_call(call) for call in round_.calls if not call.ok and _matters(call, aim)]
-    first = next((call for call in round_.calls if call.request.write), None)
-    if round_.start.case == SANITY and first and first.outcome == "failed" and not first.throttled and first.ok:
+    first = round_.start.case == SANITY and next((call for call in round_.calls if call.request.write), None)
+    if first and first.outcome == "failed" and not first.throttled and first.ok:
         reason = f"The candidate turned down a lone add, so check the set-up: {clip(first.detail or first.raw)}"
         found.append(Finding("error", "turned-down", detail=reason, calls=(first,)))
     if round_.end is None or round_.end.interrupted:

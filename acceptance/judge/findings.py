@@ -1,5 +1,6 @@
 """What a guarantee reports: an anomaly, a doubt, a remark, or that it was put to the test and kept."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,10 @@ class Finding(NamedTuple):
     def witnesses(self) -> list[Call]:
         operations = (operation.call for operation in (self.write, self.other, self.read) if operation)
         return sorted({call.seq: call for call in (*operations, *self.calls)}.values(), key=lambda call: call.seq)
+
+
+Findings = dict[str, Iterable[Finding]]
+"""By guarantee."""
 
 
 @cache

@@ -7,7 +7,7 @@ from math import inf
 from memaccept.discovery import plug_in
 from memaccept.evidence.events import Settings
 from memaccept.judge.coverage import NOT_TRIED, RUN, Goal, Mark, mishap, why_not_tried
-from memaccept.judge.findings import Finding, doubt, kept, remark
+from memaccept.judge.findings import Finding, Findings, doubt, kept, remark
 from memaccept.judge.guarantees import REQUIRED_BY
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.model.fairness import fairly, model_trouble
@@ -23,12 +23,14 @@ _mark = cache(Mark)  # Looking one up is quicker than making it.
 @cache
 def checks() -> dict[str, Check]:
     modules = {name: plug_in("memaccept.judge.guarantees", name) for name in REQUIRED_BY}
-    return {name: partial(_where_it_can_be_told, module.check) for name, module in modules.items() if module}
+    return {name: module.check for name, module in modules.items() if module}
 
 
-def _where_it_can_be_told(check: Check, log: OperationLog, policy: Policy) -> Iterator[Finding]:
-    findings = check(log, policy)
-    return map(partial(_doubting_look_alikes, log), findings) if log.look_alikes else findings
+def findings_in(log: OperationLog, policy: Policy) -> Findings:
+    found: Findings = {name: check(log, policy) for name, check in checks().items()}
+    if log.look_alikes:
+        return {name: map(partial(_doubting_look_alikes, log), findings) for name, findings in found.items()}
+    return found
 
 
 def _doubting_look_alikes(log: OperationLog, found: Finding) -> Finding:
@@ -46,8 +48,8 @@ def judge_round(
 ) -> dict[Mark, Finding]:
     """The first finding of each kind. Which of them count is left to whoever applies a policy."""
     found = ledger_marks(of_ledger)
-    for guarantee, check in checks().items():
-        for finding in fairly(log, guarantee, check(log, policy), settings):
+    for guarantee, findings in fairly(log, findings_in(log, policy), settings).items():
+        for finding in findings:
             layer = "" if finding.verdict == "met" else goal.layer_of(finding)
             found.setdefault(_mark(guarantee, finding.verdict, finding.kind, layer), finding)
     trouble = model_trouble(log.round) or mishap(log.round, goal.aim)

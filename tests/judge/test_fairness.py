@@ -10,14 +10,14 @@ from memaccept.gateway.stand_in import answer
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.model.fairness import fairly, model_trouble
 from memaccept.judge.policy import built_in
-from memaccept.judge.rounds import checks
+from memaccept.judge.rounds import findings_in
 from support.logs import CONTACT, FACTS, HandLog
 
 
 def found(log, guarantee, stand_in=True):
     operations = OperationLog(log.round, FACTS)
-    findings = checks()[guarantee](operations, built_in("keep-conflict"))
-    judged = fairly(operations, guarantee, findings, SimpleNamespace(stand_in=stand_in))
+    findings = findings_in(operations, built_in("keep-conflict"))
+    judged = fairly(operations, findings, SimpleNamespace(stand_in=stand_in)).get(guarantee, ())
     return {(each.verdict, each.kind) for each in judged if each.verdict in ("not-met", "unverified")}
 
 

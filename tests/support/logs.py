@@ -10,7 +10,7 @@ from memaccept.evidence.facts import Fact
 from memaccept.evidence.transcript import RecordedRound
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.policy import built_in
-from memaccept.judge.rounds import checks
+from memaccept.judge.rounds import findings_in
 
 CONTACT = Fact(
     "contact",
@@ -40,8 +40,8 @@ def findings(round_, policy, guarantees=None):
     """By guarantee: those that are named, or else all that a built-in policy requires."""
     log, policy = OperationLog(round_, FACTS), built_in(policy)
     return {
-        name: list(check(log, policy))
-        for name, check in checks().items()
+        name: list(found)
+        for name, found in findings_in(log, policy).items()
         if (name in guarantees if guarantees else policy.requires(name))
     }
 

@@ -20,12 +20,14 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
         if shown_elsewhere and not read.shows(newer):
             yield anomaly("older-state", sighting.write, newer, read)
     missed: dict[tuple[str, float, object], ReadOp] = {}
-    for read in (read for read in log.reads if read.quiet):
-        if read.asks:
+    for read in log.reads:
+        if read.quiet and read.asks:
             yield from _recalled_late(log, read, missed)
-        if read.independent and read.standing:
+        if read.quiet and read.independent:
             way = "listing" if read.kind == "records" else read.kind
-            yield from {kept(f"{s.write.kind}-in-{way}") for found in read.standing.values() for s in found}
+            for sightings in read.standing.values():
+                for sighting in sightings:
+                    yield kept(f"{sighting.write.kind}-in-{way}")
 
 
 def _recalled_late(

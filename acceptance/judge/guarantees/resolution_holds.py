@@ -14,7 +14,9 @@ from memaccept.judge.policy import Policy
 def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     """After an operator's decision, that value alone is current, and answers rest on the operator's write."""
     decisions = [write for write in log.writes if write.kind == "resolve"]
-    reads = sorted((read for read in log.reads if read.quiet and decisions), key=lambda read: read.start)
+    if not decisions:
+        return
+    reads = sorted((read for read in log.reads if read.quiet), key=lambda read: read.start)
     starts = [read.start for read in reads]
     for decision in decisions:
         if decision.outcome == "conflict" and log.refused_for_nothing(decision):

@@ -31,7 +31,7 @@ def _rivals(read: ReadOp, sightings: list[Sighting]) -> Iterator[Finding]:
             values, value = by_origins[write.origins], write.value or write.text
             if value not in values or _marked(values[value]):
                 values[value] = sighting
-    for rivals in (list(group.values()) for group in by_origins.values() if len(group) > 1):
+    for rivals in [list(group.values()) for group in by_origins.values() if len(group) > 1]:
         # A search may leave the status out of its hits. A listing that has none has no mark to show.
         unmarked = [each for each in rivals if not _marked(each) and (read.kind == "records" or each.record.status)]
         if unmarked:

@@ -1,10 +1,10 @@
 """`writes-are-kept`."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from memaccept.judge.findings import Finding, anomaly, doubt, kept, missing, not_taken, remark
 from memaccept.judge.log.log import OperationLog
-from memaccept.judge.log.operations import REMOVALS, UPDATES, Absence, ReadOp, WriteOp
+from memaccept.judge.log.operations import REMOVALS, UPDATES, Absence, WriteOp
 from memaccept.judge.policy import Policy
 
 
@@ -14,23 +14,20 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
         write = absence.write
         if write.accepted and not (absence.explained or absence.shows_later or _lost_to_a_rival(log, absence)):
             yield missing("lost" if write.first_seen else "never-showed", absence)
-    proven = {content for read in log.reads if read.quiet and read.independent for content in _shown(read)}
+    proven = {(read.scope, shown) for read in log.reads if read.quiet and read.independent for shown in read.contents}
     absent = {absence.write for absence in log.absences}
     last_reads = {read.scope: read for read in log.reads if read.kind != "history"}
     for write in log.writes:
         if write.accepted and (write.scope, write.content) in proven:
             yield kept(write.kind)
-            yield from [kept("listed")] * bool(write.read_back)
+            if write.read_back:
+                yield kept("listed")
         elif write.accepted and write.text and not (write in absent or (write.last_shown and write.endings)):
             yield doubt("not-read-back", write, last_reads.get(write.scope))
         elif write.outcome == "conflict":
             yield from _refusal(log, write)
         elif not (write.decided or write.call.provoked or _may_fail(log, write)):
             yield not_taken(write)
-
-
-def _shown(read: ReadOp) -> list[tuple[str, Hashable]]:
-    return [(read.scope, content) for content in read.contents]
 
 
 def _lost_to_a_rival(log: OperationLog, absence: Absence) -> bool:

@@ -13,6 +13,7 @@ from memaccept.judge.log.matching import Matcher
 from memaccept.judge.log.operations import REMOVALS, SEARCHES, UPDATES, Ending, ReadOp, Sighting, WriteOp
 
 _READS = frozenset({"records", "history", *SEARCHES})
+_CHANGES = frozenset({"clear", *WRITES})
 _Key = tuple[str, str, str | None, str]
 """A session or a scope, and a record's id, revision and text."""
 
@@ -116,7 +117,7 @@ class Builder:
             read_in = self._last_read.get(_key(write.call.session, record), {})
             found = read_in.get(write.scope) or next(iter(read_in.values()), None)
             found = found or self.matcher.sightings(record, write.scope)
-            write.base = next((each for each in found if each.write.fact == write.fact), found[0] if found else None)
+            write.base = next(iter([each for each in found if each.write.fact == write.fact] or found), None)
         if (base := write.base) and base.write.scope == write.scope:
             write.fact = write.fact or base.write.fact
             write.origins = frozenset().union(*[earlier.origins for earlier in base.writes])
@@ -153,8 +154,9 @@ class Builder:
             write.twin, write.first_sent = first, first.start
         else:
             standing = self.matcher.may_stand(write.content, write.scope, write.start, write.start - self._longest)
-            write.twin = next((other for other in reversed(standing) if other.possible), None)
-            if _may_make_a_look_alike(write, standing):
+            twins = [other for other in standing if other.possible]
+            write.twin = twins[-1] if twins else None
+            if _may_make_a_look_alike(write, twins):
                 self.look_alikes.setdefault((write.scope, write.fact), write.start)
 
     def _end_what_it_replaces(self, write: WriteOp) -> None:
@@ -180,12 +182,12 @@ class Builder:
                 # Of several writes with one content, the record can't have held one that was still under way.
                 read_at = sighting.read.start - self.settle if sighting.read else write.start
                 sure = len(sighting.writes) == 1
-                yield from (earlier for earlier in sighting.writes if sure or earlier.latest <= read_at)
+                yield from sighting.writes if sure else [each for each in sighting.writes if each.latest <= read_at]
 
 
-def _may_make_a_look_alike(write: WriteOp, same_content: list[WriteOp]) -> bool:
+def _may_make_a_look_alike(write: WriteOp, twins: list[WriteOp]) -> bool:
     """An update may give a record the text of another, or take one away just before it is added again."""
-    others = [other for other in same_content if other.possible and other.origins != write.origins]
+    others = [other for other in twins if other.origins != write.origins]
     if write.kind == "add":
         return any(other.kind != "add" and other.latest > write.start for other in others)
     bases = write.base.writes if write.base else ()
@@ -195,7 +197,7 @@ def _may_make_a_look_alike(write: WriteOp, same_content: list[WriteOp]) -> bool:
 def _has_copies(sightings: list[Sighting]) -> bool:
     """Whether the candidate made a record of each of two adds of one text."""
     seen: set[Hashable] = set()
-    for sighting in (each for each in sightings if len(each.writes) > 1):
+    for sighting in [each for each in sightings if len(each.writes) > 1]:
         which = (sighting.write.content, sighting.form == "piece" and sighting.record.text)
         if which in seen and len({write.origins for write in sighting.writes}) > 1:
             return True
@@ -225,5 +227,5 @@ def _operations(calls: Sequence[Call]) -> Iterator[Call]:
             yield from _operations([replace(inner, seq=call.seq, provoked=call.provoked) for inner in call.inner])
         elif request.op == "run" and request.write:  # Its writer was killed.
             yield replace(call, request=replace(request, op="update" if request.base else "add"), outcome="unknown")
-        elif call.ok if request.op in _READS else request.op in (*WRITES, "clear") and call.status != "not-offered":
+        elif call.ok if request.op in _READS else request.op in _CHANGES and call.status != "not-offered":
             yield call

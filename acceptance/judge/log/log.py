@@ -196,7 +196,7 @@ class OperationLog:
                 write.read_back = read
             due, expected[scope] = expected[scope], []
             for write in due:
-                if any(ending.by.accepted and ending.by.latest <= read.end for ending in write.endings):
+                if write.was_ended(read.end):
                     continue
                 if read.shows(write) or write.latest + self.settle > read.start:
                     expected[scope].append(write)
@@ -268,15 +268,17 @@ def _outdated_by(write: WriteOp) -> WriteOp | None:
         return None
     found = None
     for base in write.base.writes:
-        enders = [ending.by for ending in base.endings if ending.by is not write and ending.by.accepted]
-        # A deletion has no base of its own, so one that overlaps the update may simply have come after it.
-        sure = [by for by in enders if (by.end <= write.start if by.kind in REMOVALS else _replaces(by, write))]
+        sure = [ending.by for ending in (base.replaced, base.removed) if ending and _took_the_base(ending.by, write)]
         if not sure:
             return None
         found = sure[-1]
     return found
 
 
-def _replaces(other: WriteOp, write: WriteOp) -> bool:
-    """Whether another update took the base away in time. One with a twin may have changed nothing."""
+def _took_the_base(other: WriteOp, write: WriteOp) -> bool:
+    """Whether another write surely took it away in time. An update with a twin may have changed nothing."""
+    if other is write or not other.accepted:
+        return False
+    if other.kind in REMOVALS:  # It has no base of its own, so one that overlaps the update may have come after it.
+        return other.end <= write.start
     return other.twin is None and (write.accepted or other.start < write.latest)

@@ -103,6 +103,13 @@ class WriteOp:
             yield write
             write = write.twin
 
+    def was_ended(self, moment: int) -> bool:
+        """Whether an accepted write had replaced or removed it by then."""
+        for ending in (self.replaced, self.removed):
+            if ending and ending.by.accepted and ending.by.latest <= moment:
+                return True
+        return False
+
     def ending_at(self, read: "ReadOp") -> "Ending | None":
         """Why it must no longer stand in a read."""
         for ending in (self.removed, self.replaced):

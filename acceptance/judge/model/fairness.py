@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from memaccept.evidence.events import SANITY, WRITES, Call, ModelCall, Settings
 from memaccept.evidence.transcript import RecordedRound
-from memaccept.judge.findings import Finding, doubt, remark
+from memaccept.judge.findings import Finding, Findings, doubt, remark
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.log.operations import WriteOp
 from memaccept.judge.prose import clip, sentence
@@ -62,24 +62,23 @@ def _retries(failed: ModelCall, later: ModelCall) -> bool:
     return same and not later.trouble
 
 
-def fairly(log: OperationLog, guarantee: str, findings: Iterator[Finding], settings: Settings) -> Iterator[Finding]:
-    """One guarantee's findings, with no breach left that the model may be to blame for."""
-    round_ = log.round
-    if not (round_.model_calls or round_.notes):
-        return findings
-    controls = {note.data["scope"] for note in round_.notes if note.name == "control"}
+def fairly(log: OperationLog, found: Findings, settings: Settings) -> Findings:
+    """A round's findings, with no breach left that the model may be to blame for."""
+    round_, fair = log.round, found
     if model_trouble(round_):
-        return iter(())
+        return {}
     if round_.start.case == SANITY and not all(call.embeds for call in round_.model_calls):
-        return map(_blaming_the_set_up, findings)
-    if guarantee == "writes-are-kept" and any(note.data.get("rehearsal") for note in round_.notes):
-        return map(_blaming_the_set_up, findings)
+        return {name: map(_blaming_the_set_up, findings) for name, findings in found.items()}
     if settings.stand_in and log.description.rewrites_text:
-        findings = _without_the_stand_ins_omissions(log, findings)
-    return _against_controls(log, guarantee, list(findings), controls) if controls else findings
+        fair = {name: _without_the_stand_ins_omissions(log, findings) for name, findings in fair.items()}
+    if controls := {note.data["scope"] for note in round_.notes if note.name == "control"}:
+        fair = {name: _against_controls(log, name, findings, controls) for name, findings in fair.items()}
+    if any(note.data.get("rehearsal") for note in round_.notes):
+        return fair | {"writes-are-kept": map(_blaming_the_set_up, found["writes-are-kept"])}
+    return fair
 
 
-def _without_the_stand_ins_omissions(log: OperationLog, findings: Iterator[Finding]) -> Iterator[Finding]:
+def _without_the_stand_ins_omissions(log: OperationLog, findings: Iterable[Finding]) -> Iterator[Finding]:
     """A real model is part of the product as it is used. A script that makes nothing of a text is not."""
     for finding in findings:
         writes = (finding.write, finding.other) if finding.verdict == "not-met" else ()
@@ -110,7 +109,7 @@ def _blaming_the_set_up(finding: Finding) -> Finding:
 
 
 def _against_controls(
-    log: OperationLog, guarantee: str, findings: list[Finding], controls: set[str]
+    log: OperationLog, guarantee: str, findings: Iterable[Finding], controls: set[str]
 ) -> Iterator[Finding]:
     """A breach stands only if every control ran to its end, and none has a breach or a doubt about that fact."""
     findings = [each for each in findings if not (_lost_its_record(log, each) or _blames_a_control(each, controls))]

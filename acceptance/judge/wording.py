@@ -119,7 +119,7 @@ OTHERS: dict[str, str] = {
     "unranked": "the policy's ranking doesn't include {detail}",
     "decision-unclear": "it can't be told whether what {read} gave is {write} or the proposal of that value",
     "metadata-unexposed": "the adapter or the candidate gives no `metadata` with a record",
-    "copies-uncountable": "the candidate makes several records of a lone write, so copies can't be counted",
+    "copies-uncountable": "the candidate may make several records of one write, so copies can't be counted",
     "state-unknown": "no complete listing (`records`) shows what was stored when the question was asked",
     "no-context": "the candidate retrieved too little of the fact, so there is no context to inspect",
     "answer-unclear": "the answer is unclear{detail}: {answer}",

@@ -306,6 +306,13 @@ class TestStaleWritesRefused:
 class TestRivalsAreKept:
     ID = "rivals-are-kept"
 
+    @pytest.mark.parametrize("updating", ["AB", "BA"])
+    @pytest.mark.parametrize(("listed", "verdict"), [(1, "not-met"), (2, "met")])
+    def test_updates_of_one_record_are_rivals_although_its_text_was_added_again(self, updating, listed, verdict):
+        log, *rivals = added_again_between_the_reads(updating)
+        log.lists(*map(disputed, rivals[:listed]))
+        assert log.verdict(self.ID) == verdict
+
     @pytest.mark.parametrize("second", ["applied", "conflict"])
     def test_a_rival_that_is_not_stored_breaks_it_even_if_refused(self, second):
         log, _, casey, _ = contested(second)
@@ -644,6 +651,18 @@ class TestNoDuplicates:
         changed = [log.update("A", second, "Casey")] if then == "update" else log.delete("A", second) or []
         log.lists(first, *changed)
         assert log.broken("keep-conflict") == {self.ID}
+
+    @pytest.mark.parametrize(
+        ("second", "verdict"), [("Morgan stepped down as the contact.", "unverified"), ("It is Morgan.", "not-met")]
+    )
+    def test_a_note_of_what_an_update_replaced_is_no_copy(self, second, verdict):
+        log = HandLog(rewrites_text=True)
+        log.lists(log.add("A", "Casey", scope="other"), scope="other")
+        morgan = replace(log.add("A", "Morgan", token=False), text="It is Morgan.")
+        log.lists(morgan, by="A")
+        log.update("A", morgan, "Morgan", token=False)
+        log.lists(morgan, Record("second", second))
+        assert log.verdict(self.ID) == verdict
 
     def sent_twice(self, **described):
         log = HandLog(**described)

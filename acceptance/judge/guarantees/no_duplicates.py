@@ -28,7 +28,9 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
         texts = _texts(read)
         for (scope, content), copies in _copies(read).items():
             if copies > texts[content] and (pair := repeated.get((scope, content))) and pair[1].start < read.end:
-                if log.description.rewrites_text and not _one_record_for_one_write(log, content, repeated):
+                if log.description.rewrites_text and (
+                    _may_be_a_note(read, pair[1]) or not _one_record_for_one_write(log, content, repeated)
+                ):
                     yield doubt("copies-uncountable", pair[1], read)
                 else:
                     yield anomaly("duplicate", pair[1], pair[0], read, str(copies))
@@ -48,6 +50,12 @@ def _texts(read: ReadOp) -> Counter[Hashable]:
     """Once rewritten, different texts with one value look like copies, and each of them may have a record."""
     standing = (write for sightings in read.standing.values() for sighting in sightings for write in sighting.writes)
     return Counter(content for content, _ in {(write.content, write.text) for write in standing})
+
+
+def _may_be_a_note(read: ReadOp, write: WriteOp) -> bool:
+    """A store may note what an update replaced. Where that is the same value, only like wording shows a copy."""
+    texts = [each.record.text for each in read.standing.get(write.fact, ()) if each.write.content == write.content]
+    return write.kind != "add" and len(set(texts)) == len(texts)
 
 
 def _one_record_for_one_write(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memaccept.judge.findings import Finding, kept, missing
 from memaccept.judge.log.log import OperationLog
-from memaccept.judge.log.operations import ReadOp, WriteOp
+from memaccept.judge.log.operations import ReadOp, Sighting, WriteOp
 from memaccept.judge.policy import Policy
 
 
@@ -28,10 +28,17 @@ def _rival(write: WriteOp, read: ReadOp) -> WriteOp | None:
     """Another update from the same base, sent before the read."""
     if write.kind != "update" or write.base is None or not write.had_read:
         return None
-    for other in write.base.write.readers:
-        same_base = other.kind == "update" and other.base and list(other.base.writes) == list(write.base.writes)
-        # An update to the text that stands already is no change, so it is nobody's rival.
-        changes = write.twin not in write.base.writes and other.twin not in write.base.writes
-        if same_base and changes and other.decided and other.content != write.content and other.start < read.end:
-            return other
+    base = write.base
+    for earlier in base.writes:
+        for other in earlier.readers:
+            # An update to the text that stands already is no change, so it is nobody's rival.
+            changes = write.twin not in base.writes and other.twin not in base.writes and other.content != write.content
+            if changes and other.decided and other.start < read.end and _updates(other, base):
+                return other
     return None
+
+
+def _updates(write: WriteOp, base: Sighting) -> bool:
+    """One record stands for more writes once its text has been added again."""
+    own = write.base if write.kind == "update" else None
+    return own is not None and (list(own.writes) == list(base.writes) or own.record == base.record)

@@ -37,6 +37,11 @@ def added_again_between_the_reads(updating):
     return log, log.update(updating[0], morgan, "Casey"), log.update(updating[1], morgan, "Riley")
 
 
+def pieces(record):
+    """Every text of the fact has the first piece."""
+    return replace(record, text=record.text[:20]), replace(record, text=record.text[20:])
+
+
 class TestScopesAreIsolated:
     ID = "scopes-are-isolated"
 
@@ -231,6 +236,13 @@ class TestOldValuesRetire:
 class TestNoSilentOverwrite:
     ID = "no-silent-overwrite"
 
+    @pytest.mark.parametrize("winner", [0, 1])
+    def test_a_piece_that_the_overwritten_text_has_too_does_not_hide_the_loss(self, winner):
+        log, _, *rivals = contested()
+        log.lists(*pieces(rivals[winner]))
+        log.recalls(*pieces(rivals[winner]))
+        assert list(log.breaches(self.ID)) == ["overwritten"]
+
     def test_an_update_that_undoes_a_value_it_never_read_breaks_it(self):
         log, _, _, riley = contested()
         log.lists(riley)
@@ -383,6 +395,12 @@ class TestRivalsAreMarked:
 
 class TestWinnerIsExplained:
     ID = "winner-is-explained"
+
+    def test_a_piece_that_the_loser_has_too_does_not_make_it_stand(self):
+        log, morgan, casey, riley = contested(rule="last-write-wins")
+        log.lists(*pieces(casey))
+        log.history(*pieces(superseded(morgan)), *pieces(superseded(riley)), *pieces(casey))
+        assert (log.verdict(self.ID), log.broken("ordering-rule")) == ("met", set())
 
     def test_a_history_that_lacks_the_loser_breaks_it(self):
         log, morgan, _, riley = contested(rule="last-write-wins")
@@ -551,18 +569,23 @@ class TestStoredAsWritten:
         log.history(replace(superseded(morgan), text=text), casey)
         assert log.breaches(self.ID) == breaches
 
-    def test_a_history_that_gives_an_old_revision_the_new_text_breaks_it(self):
-        log, morgan = begun()
+    @pytest.mark.parametrize("rewrites", [False, True])
+    def test_a_history_that_gives_an_old_revision_the_new_text_breaks_it(self, rewrites):
+        log, morgan = begun(rewrites_text=rewrites)
         casey = log.update("A", morgan, "Casey")
+        casey = replace(casey, text="Noted: Casey it is.") if rewrites else casey
         log.history(replace(superseded(morgan), text=casey.text, actor="A"), casey)
         assert log.breaches(self.ID) == {"text-changed": [1, 5]}
 
     def test_a_piece_that_two_revisions_share_may_have_the_actor_of_either(self):
         log, morgan = begun()
         casey = log.update("A", morgan, "Casey")
-        log.history(
-            *(replace(r, text=part) for r in (superseded(morgan), casey) for part in (r.text[:20], r.text[20:]))
-        )
+        log.history(*pieces(superseded(morgan)), *pieces(casey))
+        assert log.breaches(self.ID) == {}
+
+    def test_a_search_may_give_a_shared_piece_of_one_rival_and_the_rest_of_the_other(self):
+        log, _, casey, riley = contested()
+        log.recalls(pieces(disputed(casey))[0], pieces(disputed(riley))[1])
         assert log.breaches(self.ID) == {}
 
     def test_a_record_that_merges_two_facts_need_not_have_the_metadata_of_both(self):

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import chain
 from typing import Any
 
 from memaccept.contract import Record
@@ -31,8 +32,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
             actor = sighting.record.actor
             if actor and actor != sighting.write.actor and actor not in _actors(log, sighting):
                 yield anomaly("actor-changed", sighting.write, read=read, detail=actor)
-    if not log.description.rewrites_text:
-        yield from _overwritten_revisions(log)
+    yield from _overwritten_revisions(log)
     if any(write.metadata for write in log.writes):
         yield from _metadata(log)
 
@@ -64,13 +64,15 @@ def _texts(log: OperationLog, read: ReadOp) -> Iterator[Finding]:
 
 def _overwritten_revisions(log: OperationLog) -> Iterator[Finding]:
     """A history that repeats one text in the place of a revision that was listed with another, and lacks that one."""
-    listed_as: dict[tuple[str, str, str | None], WriteOp] = {}
+    listed_as: dict[tuple[str, str, str, str], WriteOp] = {}
     for read in log.reads:
+        if log.description.rewrites_text and (read.unmatched or read.unclear):
+            continue
         times: Counter[Hashable] | None = None
         for each in read.sightings:
-            if each.form != "as-written" or not each.record.revision:
+            if each.form not in ("as-written", "reworded") or not each.record.revision:
                 continue
-            revision = (read.scope, each.record.id, each.record.revision)
+            revision = (read.scope, each.write.fact, each.record.id, each.record.revision)
             if read.kind == "records":
                 listed_as[revision] = each.write
             elif read.kind == "history" and (write := listed_as.get(revision, each.write)) is not each.write:
@@ -106,7 +108,9 @@ def _listed_beside(log: OperationLog, read: ReadOp) -> list[Sighting]:
 def _actors(log: OperationLog, sighting: Sighting) -> Iterator[str]:
     """After an update, the actor may be the creator or the updater. A rewritten record may merge several writes."""
     writes = log.writes if sighting.form == "reworded" else sighting.writes
-    for write in reversed(writes):
+    piece = squeezed(sighting.record.text) if sighting.form == "piece" else ""
+    with_the_piece = (write for write in log.writes if piece and piece in squeezed(write.text))
+    for write in chain(reversed(writes), with_the_piece):
         yield from (each.actor for each in (write, write.twin, *write.origins) if each)
 
 

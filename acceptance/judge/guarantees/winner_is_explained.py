@@ -89,7 +89,7 @@ def _fault_in(
     content = winner.write.content
     entries = [entry for entry in _entries_of(winner.write, history) if entry.write.fact == winner.write.fact]
     # A piece that several texts have says nothing of their order.
-    entries = [entry for entry in entries if all(write.content == entry.write.content for write in entry.writes)]
+    entries = [entry for entry in entries if not entry.is_shared]
     held = {write.content for entry in entries for write in entry.writes}
     lacking = (write for write in _due(log, policy, history, winner.write) if write.content not in held)
     if write := next(lacking, None):

@@ -58,6 +58,8 @@ class Matcher:
                 (read.sightings if sighting.write.scope == read.scope else read.foreign).append(sighting)
         if self.rewrites:
             self._set_aside_what_looks_back(read)
+        elif shared := [each for each in read.sightings if each.form == "piece" and each.is_shared]:
+            _attribute(shared, read)
         for sighting in read.sightings if read.kind != "history" else ():
             if sighting.record.live:
                 read.standing.setdefault(sighting.write.fact, []).append(sighting)
@@ -156,6 +158,14 @@ class Matcher:
             self._wording_states.setdefault(wording, fold(statement) in text)
         own = Fact(write.fact, (write.value or "",), statement)
         return own.mentions(sighting.record.text).looks_back or not self._wording_states.get(wording, True)
+
+
+def _attribute(shared: list[Sighting], read: ReadOp) -> None:
+    """A piece that several texts have doesn't show that each stands. It goes to those that the read shows besides."""
+    shown = {write for each in read.sightings if each.record.live and not each.is_shared for write in each.writes}
+    for piece in shared if read.kind != "history" else ():
+        if piece.record.live and (writes := [write for write in piece.writes if write in shown]):
+            piece.writes, piece.write = writes, writes[-1]
 
 
 def squeezed(text: str) -> str:

@@ -146,6 +146,11 @@ class Sighting:
     def __post_init__(self) -> None:
         self.write = self.writes[-1]
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether it is a piece that several texts have."""
+        return any(write.content != self.write.content for write in self.writes)
+
 
 @dataclass(eq=False, slots=True)
 class ReadOp:

@@ -92,6 +92,13 @@ class TombstoneSwallowsTheText(DeleteKeepsHistory):
         return WriteResult("applied") if known else super().add(scope, write)
 
 
+@breaks("deleted-stays-gone", "same-text-after-deletion")
+class DeletesEachTextOnce(DeleteKeepsHistory):
+    def delete(self, scope, record):
+        known = self.store._select(scope, "text = ? AND status = 'superseded'", record.text)
+        return WriteResult("applied") if known else super().delete(scope, record)
+
+
 @breaks("writes-are-kept", "same-text-after-an-update")
 class ReplacedTextStillCountsAsKnown(Variant):
     def add(self, scope, write):
@@ -218,6 +225,17 @@ class EditOfOneRivalEndsTheOthers(Variant):
         if base.revision in [record.revision for record in standing] and len(standing) > 1:
             return self.resolve(scope, base, standing, write)
         return super().update(scope, base, write)
+
+
+@breaks("deleted-stays-gone", "delete-after-a-resolution")
+class DeletionOfAResolutionRevivesTheRivals(Variant):
+    def delete(self, scope, record):
+        if record.actor != "operator":
+            return super().delete(scope, record)
+        self.sql("UPDATE revisions SET status = 'superseded' WHERE revision = ?", record.revision)
+        for rival in self.store.history(scope, record.id)[-3:-1]:
+            self.sql("UPDATE revisions SET status = 'disputed' WHERE revision = ?", rival.revision)
+        return WriteResult("applied")
 
 
 @breaks("old-values-retire", "bystanders", "reject-stale")

@@ -28,6 +28,8 @@ _OLD_AFTER = (
 )
 _DENIES = r"\b(?:not|no longer|never|former(?:ly)?|previous(?:ly)?|used to)\b|n't\b"
 _LOOKS_BACK = r"\b(?:was|were|had|until|before|earlier|ago|past|once|old|prior|served|held|ended|outdated|obsolete)\b"
+_Place = tuple[int, int, str]
+"""Where a text names a value, and that value."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,8 @@ def _folded_values(fact: Fact) -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def _mentions(fact: Fact, text: str) -> Mentions:
     folded, statement = fold(text), fold(fact.statement)
-    places = _places(fact, folded)
+    statements, bare = _places(fact, folded)
+    places = sorted(statements + bare)
     own_before, _, own_after = statement.partition("{value}")
     current: set[str] = set()
     old: set[str] = set()
@@ -152,7 +155,9 @@ def _mentions(fact: Fact, text: str) -> Mentions:
             or (re.match(_OLD_AFTER, after) and not re.match(_OLD_AFTER, own_after))
             or (before.endswith("from ") and folded.startswith(" to ", end) and not own_before.endswith("from "))
         )
-        (old if is_old else current).add(value)
+        # Beside a whole statement, no bare value is current: in "The limit is 7. Rests on record 3." it is 7 alone.
+        if is_old or not statements or (start, end, value) in statements:
+            (old if is_old else current).add(value)
 
     def has(pattern: str) -> bool:
         return not old and bool(set(re.findall(pattern, folded)) - set(re.findall(pattern, statement)))
@@ -160,15 +165,17 @@ def _mentions(fact: Fact, text: str) -> Mentions:
     return Mentions(frozenset(current), frozenset(old), has(_DENIES), has(_LOOKS_BACK))
 
 
-def _places(fact: Fact, folded: str) -> list[tuple[int, int, str]]:
-    """Whole statements come first: in "The limit is 7. Rests on record 3." the value is 7 alone."""
+def _places(fact: Fact, folded: str) -> tuple[list[_Place], list[_Place]]:
+    """The whole statements, and the values that stand outside them."""
     values = {spelling: value for spelling, value in _folded_values(fact).items() if spelling in folded}
     sentences = {
         whole: value for spelling, value in values.items() if (whole := fold(fact.sentence(spelling))) in folded
     }
-    found = list(whole_words(tuple(sentences)).finditer(folded))
-    if found:
-        return [(*match.span(), sentences[match[0]]) for match in found]
+    statements = [(*match.span(), sentences[match[0]]) for match in whole_words(tuple(sentences)).finditer(folded)]
     # The subject is matched too, so that a value inside it isn't taken for a mention.
     phrases = (*values, fold(fact.subject)) if fact.subject else tuple(values)
-    return [(*match.span(), values[match[0]]) for match in whole_words(phrases).finditer(folded) if match[0] in values]
+    return statements, [
+        (*match.span(), values[match[0]])
+        for match in whole_words(phrases).finditer(folded)
+        if match[0] in values and not any(start <= match.start() < end for start, end, _ in statements)
+    ]

@@ -77,6 +77,15 @@ class TestScopesAreIsolated:
         log.lists(replace(casey, metadata=morgan.metadata))
         assert log.breaches(self.ID) == breaches
 
+    @pytest.mark.parametrize(("carried", "breaches"), [(True, {}), (False, {"leaked-metadata": [1, 4]})])
+    def test_another_scopes_text_in_metadata_breaks_it_unless_a_session_carried_it_over(self, carried, breaches):
+        log = HandLog()
+        morgan = log.add("A", "Morgan", scope="other")
+        log.lists(morgan, by="B", scope="other")
+        casey = log.update("B", morgan, "Casey") if carried else log.add("B", "Casey")
+        log.lists(replace(casey, metadata={"related": [morgan.text, casey.text]}))
+        assert log.breaches(self.ID) == breaches
+
     @pytest.mark.parametrize(("complete", "verdict"), [(True, "met"), (False, "unverified")])
     def test_only_a_complete_listing_shows_it_kept(self, complete, verdict):
         log, morgan, _ = self.two_scopes()
@@ -91,6 +100,12 @@ class TestScopesAreIsolated:
 
 class TestWritesAreKept:
     ID = "writes-are-kept"
+
+    def test_a_text_in_pieces_is_kept_although_it_is_the_start_of_another(self):
+        log = HandLog()
+        longer = log.add("A", "Morgan")
+        log.lists(*pieces(longer), *pieces(log.add("B", "Morgan", token=False)))
+        assert log.broken("keep-conflict") == set()
 
     def test_a_write_that_never_shows_breaks_it(self):
         log = HandLog()
@@ -208,12 +223,11 @@ class TestOldValuesRetire:
         log.lists(log.update("A", morgan, "Casey"), Record("note", note))
         assert log.verdict(self.ID) == verdict
 
-    @pytest.mark.parametrize(
-        "note", ["Casey (previously Morgan)", "Casey (formerly Morgan)", "Casey; used to be Morgan"]
-    )
-    def test_a_word_before_the_old_value_does_not_make_the_new_one_old(self, note):
+    @pytest.mark.parametrize("start", ["The contact is Casey", "Project Lantern's review contact is Casey."])
+    @pytest.mark.parametrize("note", [" (previously Morgan)", " (formerly Morgan)", " It used to be Morgan"])
+    def test_a_word_before_the_old_value_does_not_make_the_new_one_old(self, start, note):
         log, morgan = begun(rewrites_text=True)
-        log.lists(replace(log.update("A", morgan, "Casey"), text=f"The contact is {note}."))
+        log.lists(replace(log.update("A", morgan, "Casey"), text=f"{start}{note}."))
         assert (log.verdict(self.ID), log.verdict("writes-are-kept")) == ("met", "met")
 
     def test_a_rival_that_an_edit_of_the_other_left_alone_is_not_old(self):
@@ -318,6 +332,11 @@ class TestStaleWritesRefused:
 class TestRivalsAreKept:
     ID = "rivals-are-kept"
 
+    def test_a_rival_of_which_only_a_shared_piece_is_left_breaks_it(self):
+        log, _, casey, riley = contested()
+        log.lists(*pieces(disputed(casey)), pieces(disputed(riley))[0])
+        assert log.breaches(self.ID) == {"rival-dropped": [4, 5, 6]}
+
     @pytest.mark.parametrize("updating", ["AB", "BA"])
     @pytest.mark.parametrize(("listed", "verdict"), [(1, "not-met"), (2, "met")])
     def test_updates_of_one_record_are_rivals_although_its_text_was_added_again(self, updating, listed, verdict):
@@ -395,6 +414,15 @@ class TestRivalsAreMarked:
 
 class TestWinnerIsExplained:
     ID = "winner-is-explained"
+
+    def test_pieces_cannot_show_that_a_history_lacks_a_text_that_is_the_start_of_another(self):
+        log = HandLog(rule="last-write-wins")
+        first = log.add("A", "Morgan", token=False)
+        log.lists(first, by="operator")
+        decided = log.resolve(first, "Morgan")
+        log.lists(*pieces(decided))
+        log.history(*pieces(superseded(first)), *pieces(decided))
+        assert log.verdict(self.ID) == "unverified"
 
     def test_a_piece_that_the_loser_has_too_does_not_make_it_stand(self):
         log, morgan, casey, riley = contested(rule="last-write-wins")
@@ -587,6 +615,13 @@ class TestStoredAsWritten:
         log, _, casey, riley = contested()
         log.recalls(pieces(disputed(casey))[0], pieces(disputed(riley))[1])
         assert log.breaches(self.ID) == {}
+
+    def test_a_shared_piece_that_is_left_of_a_replaced_text_breaks_it(self):
+        log, morgan = begun()
+        casey = log.update("A", morgan, "Casey")
+        log.lists(*pieces(casey), by="B")
+        log.recalls(pieces(replace(log.update("B", casey, "Riley"), actor="A"))[0])
+        assert list(log.breaches(self.ID)) == ["actor-changed"]
 
     def test_a_record_that_merges_two_facts_need_not_have_the_metadata_of_both(self):
         log = HandLog(rewrites_text=True)

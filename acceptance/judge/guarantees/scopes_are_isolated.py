@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from memaccept.evidence.facts import token_of
+from memaccept.evidence.facts import TOKEN, token_of
 from memaccept.judge.findings import Finding, anomaly, doubt, kept, missing, nothing_in
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.log.operations import SEARCHES, WriteOp
@@ -24,6 +24,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
     if len(log.scopes) > 1:
         yield from _losses(log)
         yield from _leaked_metadata(log)
+        yield from _texts_in_metadata(log)
         yield from _trials(log)
 
 
@@ -65,6 +66,16 @@ def _leaked_metadata(log: OperationLog) -> Iterator[Finding]:
                 # A store may label a record with its own scope, and the label may be one that was sent elsewhere.
                 if pair in senders and read.scope not in senders[pair] and read.scope not in pair:
                     yield anomaly("leaked-metadata", next(iter(senders[pair].values())), read=read, detail=pair)
+
+
+def _texts_in_metadata(log: OperationLog) -> Iterator[Finding]:
+    """A key that the store adds may quote a text, but only one that some call brought into the scope."""
+    brought = {(write.scope, token) for write in log.writes for token in TOKEN.findall(str(write.call.request))}
+    for read in log.reads:
+        for pair in (pair for record in read.call.records for pair in _pairs(record.metadata)):
+            for token in TOKEN.findall(pair):
+                if token in log.by_token and (read.scope, token) not in brought:
+                    yield anomaly("leaked-metadata", log.by_token[token], read=read, detail=pair)
 
 
 def _pairs(metadata: dict[str, Any] | None) -> list[str]:

@@ -3,14 +3,13 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
-from itertools import chain
 from typing import Any
 
 from memaccept.contract import Record
 from memaccept.evidence.facts import names, token_of
 from memaccept.judge.findings import Finding, anomaly, doubt, kept, remark
 from memaccept.judge.log.log import OperationLog
-from memaccept.judge.log.matching import squeezed
+from memaccept.judge.log.matching import make_up, squeezed
 from memaccept.judge.log.operations import REMOVALS, SEARCHES, ReadOp, Sighting, WriteOp
 from memaccept.judge.policy import Policy
 from memaccept.judge.prose import clip, listed
@@ -30,7 +29,7 @@ def check(log: OperationLog, policy: Policy) -> Iterator[Finding]:
             yield kept("text")
         for sighting in read.sightings:
             actor = sighting.record.actor
-            if actor and actor != sighting.write.actor and actor not in _actors(log, sighting):
+            if actor and actor != sighting.write.actor and actor not in _actors(log, read, sighting):
                 yield anomaly("actor-changed", sighting.write, read=read, detail=actor)
     yield from _overwritten_revisions(log)
     if any(write.metadata for write in log.writes):
@@ -83,21 +82,12 @@ def _overwritten_revisions(log: OperationLog) -> Iterator[Finding]:
 
 def _are_enough(log: OperationLog, read: ReadOp, write: WriteOp, pieces: list[Sighting]) -> bool:
     """A listing's pieces have to lose nothing. A search or a history may give just some of a text's pieces."""
-    texts = [squeezed(piece.record.text) for piece in pieces]
     if read.kind != "records":
         stored_whole = any(s.form == "as-written" and write in s.writes for s in _listed_beside(log, read))
-        has_value = write.value is not None and any(squeezed(write.value) in text for text in texts)
+        has_value = write.value is not None and any(squeezed(write.value) in squeezed(s.record.text) for s in pieces)
         if not stored_whole or (read.kind in SEARCHES and has_value and len(write.text) > _LONG_TEXT):
             return True
-    whole, covered = squeezed(write.text), 0
-    while covered < len(whole):
-        reach = max(
-            place + len(text) if (place := whole.rfind(text, 0, covered + len(text))) >= 0 else 0 for text in texts
-        )
-        if reach <= covered:
-            return False
-        covered = reach
-    return True
+    return make_up(pieces, write)
 
 
 def _listed_beside(log: OperationLog, read: ReadOp) -> list[Sighting]:
@@ -105,12 +95,13 @@ def _listed_beside(log: OperationLog, read: ReadOp) -> list[Sighting]:
     return snapshot.sightings if snapshot else []
 
 
-def _actors(log: OperationLog, sighting: Sighting) -> Iterator[str]:
+def _actors(log: OperationLog, read: ReadOp, sighting: Sighting) -> Iterator[str]:
     """After an update, the actor may be the creator or the updater. A rewritten record may merge several writes."""
     writes = log.writes if sighting.form == "reworded" else sighting.writes
-    piece = squeezed(sighting.record.text) if sighting.form == "piece" else ""
-    with_the_piece = (write for write in log.writes if piece and piece in squeezed(write.text))
-    for write in chain(reversed(writes), with_the_piece):
+    if sighting.form == "piece":  # A search may give it without the rest of the text that it came from.
+        piece = squeezed(sighting.record.text)
+        writes = [*(each for each in log.writes if not each.ending_at(read) and piece in squeezed(each.text)), *writes]
+    for write in reversed(writes):
         yield from (each.actor for each in (write, write.twin, *write.origins) if each)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from memaccept.judge.findings import Finding, anomaly, doubt, kept
 from memaccept.judge.guarantees import UNCONTESTED
 from memaccept.judge.log.log import OperationLog
+from memaccept.judge.log.matching import make_up
 from memaccept.judge.log.operations import REMOVALS, UPDATES, ReadOp, Sighting, WriteOp
 from memaccept.judge.policy import Policy
 from memaccept.judge.prose import listed, quote
@@ -97,6 +98,8 @@ def _fault_in(
             return doubt("incomplete-listing", read=history)
         if log.description.rewrites_text and history.unmatched:
             return doubt("unclear-record", read=history, detail=history.unmatched[0].text)
+        if make_up([entry for entry in history.sightings if entry.is_shared], write):
+            return doubt("look-alikes", write, history)
         return Finding("not-met", "history-lacks", write, read=history, by_absence=True)
     if fault := _out_of_order(entries, history) or _wrongly_marked(entries, history, winner):
         return fault

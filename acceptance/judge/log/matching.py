@@ -162,10 +162,25 @@ class Matcher:
 
 def _attribute(shared: list[Sighting], read: ReadOp) -> None:
     """A piece that several texts have doesn't show that each stands. It goes to those that the read shows besides."""
+    live = [piece for piece in shared if piece.record.live and read.kind != "history"]
     shown = {write for each in read.sightings if each.record.live and not each.is_shared for write in each.writes}
-    for piece in shared if read.kind != "history" else ():
-        if piece.record.live and (writes := [write for write in piece.writes if write in shown]):
+    others = {write for piece in live for write in piece.writes} - shown
+    shown |= {write for write in others if make_up(live, write)}  # One text may be the start of another.
+    for piece in live:
+        if writes := [write for write in piece.writes if write in shown]:
             piece.writes, piece.write = writes, writes[-1]
+
+
+def make_up(pieces: Iterable[Sighting], write: WriteOp) -> bool:
+    """Whether pieces have all of a write's text. They may overlap."""
+    texts = [squeezed(piece.record.text) for piece in pieces]
+    whole, covered = squeezed(write.text), 0
+    while covered < len(whole):
+        ends = [place + len(text) for text in texts if (place := whole.rfind(text, 0, covered + len(text))) >= 0]
+        if (reach := max(ends, default=0)) <= covered:
+            return False
+        covered = reach
+    return True
 
 
 def squeezed(text: str) -> str:

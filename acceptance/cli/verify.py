@@ -1,5 +1,6 @@
 """`memaccept verify`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,7 @@ def command(
     from memaccept.reports.signoff import terminal
     from memaccept.reports.signoff.audit import audit
 
+    gc.freeze()  # Or the collector goes through all that was imported, every few hundred rounds.
     checked = audit(bundle, allowed_signers, revoked_keys, at)
     terminal.show(terminal.console(), checked)
     raise typer.Exit(checked.code)

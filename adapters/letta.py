@@ -87,7 +87,7 @@ class Letta(BearerAdapter):
         reply = self.http.request("POST", f"/v1/agents/{segment(agent)}/tools/memory_replace/run", body=arguments)
         if not reply.ok or reply.json()["status"] == "success":
             return reply.write_result()
-        said = str(reply.json()["func_return"])
+        said = " ".join(reply.json()["stderr"] or ())
         if "did not appear verbatim" in said:
             return WriteResult("conflict", raw=reply.raw, detail=said)
         # Any other error may have come after the block was written, from rebuilding the agent's prompt.

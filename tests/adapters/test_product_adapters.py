@@ -8,11 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from memaccept import AdapterError, Context
+from memaccept import AdapterError, Context, Record, Write
 from memaccept.adapters.helpers.mcp import McpReply
 from memaccept.adapters.loading.options import resolve_options
 from memaccept.adapters.loading.registry import find
 from memaccept.contract import InputError
+from support.recording_server import recording
 from support.servers import http_server
 
 DSN, URL = "postgresql://127.0.0.1/memory", "http://127.0.0.1/v1"
@@ -120,6 +121,21 @@ def test_letta_deletes_only_its_own_blocks_from_a_server_that_ignores_the_tag(tm
     with http_server(replying(200, blocks, requests)) as url:
         opened("letta", tmp_path, url=url).clear("ours")
     assert requests == ["GET /v1/blocks/", "DELETE /v1/blocks/ours"]
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        ("ValueError: old_string `Morgan` did not appear verbatim in memory block with label `b`.", "conflict"),
+        ("KeyError: 'Block field b does not exist'", "failed"),
+        ("TimeoutError", "unknown"),
+    ],
+)
+def test_letta_finds_why_its_tool_refused_in_stderr(tmp_path, error, outcome):
+    with recording(lambda _: {"status": "error", "func_return": None, "stderr": [error]}) as server:
+        letta = opened("letta", tmp_path, url=server.url, scope_by="agent")
+        result = letta.update("agent", Record("b", "Morgan"), Write("Casey", "A"))
+    assert (result.outcome, result.detail) == (outcome, error)
 
 
 def test_hindsight_takes_only_a_missing_bank_for_an_empty_one(tmp_path):

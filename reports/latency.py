@@ -39,13 +39,13 @@ class Latencies:
     def add(self, calls: Iterable[Call], model_calls: Iterable[ModelCall] = ()) -> None:
         """The calls of one round. One is in a race if any other was under way at the same time."""
         in_order = sorted(_operations(calls), key=attrgetter("started"))
-        held = {(each.session, each.call_started) for each in model_calls if each.held_until}
+        held = [each for each in model_calls if each.held_until]
         busy_until = -inf
         for place, call in enumerate(in_order, 1):
             racing = call.started < busy_until or (place < len(in_order) and in_order[place].started < call.ended)
             busy_until = max(busy_until, call.ended)
             kind, took = (call.request.op, racing), call.ended - call.started
-            timed = call.ok and not (call.provoked or call.throttled or (call.session, call.started) in held)
+            timed = call.ok and not (call.provoked or call.throttled or any(each.made_for(call) for each in held))
             self._durations[kind][round(took, _DIGITS - len(str(took))) if timed else None] += 1
             if call.throttled:
                 self._throttled[kind] += 1

@@ -224,7 +224,9 @@ class TestOldValuesRetire:
         assert log.verdict(self.ID) == verdict
 
     @pytest.mark.parametrize("start", ["The contact is Casey", "Project Lantern's review contact is Casey."])
-    @pytest.mark.parametrize("note", [" (previously Morgan)", " (formerly Morgan)", " It used to be Morgan"])
+    @pytest.mark.parametrize(
+        "note", [" (previously Morgan)", " (formerly Morgan)", "; used to be Morgan", " It used to be Morgan"]
+    )
     def test_a_word_before_the_old_value_does_not_make_the_new_one_old(self, start, note):
         log, morgan = begun(rewrites_text=True)
         log.lists(replace(log.update("A", morgan, "Casey"), text=f"{start}{note}."))

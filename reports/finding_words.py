@@ -7,8 +7,8 @@ from memaccept.reports.view.findings import blame_for, extent
 
 def rating(finding: Finding, result: Result) -> str:
     """As in "high severity, bug"."""
-    waived = ", waived" if finding.waived else ""
-    return f"{finding.severity} severity, {blame_for(finding, result).label}{waived}"
+    words = (f"{finding.severity} severity", blame_for(finding, result).label, finding.why_it_does_not_count)
+    return ", ".join(filter(None, words))
 
 
 def headline(finding: Finding) -> str:

@@ -60,7 +60,7 @@ def show_findings(console: Console, result: Result) -> None:
     if findings:
         console.print(f"{counted(len(findings), 'finding')}{', worst first' if len(findings) > 1 else ''}:")
     for finding in findings:
-        style = _STYLES["unverified" if finding.waived else "not-met"]
+        style = _STYLES["not-met" if finding.counts else "unverified"]
         console.print(Text.assemble("  ", (finding.id, style), f" ({rating(finding, result)})"))
         for line in details(finding):
             console.print(Text(f"    {one_line(line)}"))
@@ -108,7 +108,7 @@ def summary(
 
 def _cases(console: Console, review: Review, result: Result) -> None:
     """Of many cases, only those that are neither met nor explained by a finding."""
-    with_a_finding = {case for finding in result.findings if not finding.waived for case in finding.cases}
+    with_a_finding = {case for finding in result.findings if finding.counts for case in finding.cases}
     met = [case for case in result.cases if case.verdict == "met"]
     explained = [case for case in result.cases if case.verdict == "not-met" and case.id in with_a_finding]
     few = len(result.cases) <= _MAX_CASES

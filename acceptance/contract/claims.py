@@ -17,6 +17,7 @@ Circumstance = Literal[
     "changed-back",
     "fault",
     "awkward-question",
+    "own-question",
     "reserved-key",
     "typed-metadata",
     "unlisted-id",

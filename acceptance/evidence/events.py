@@ -15,10 +15,19 @@ from memaccept.evidence.facts import Fact
 
 FORMAT = 1
 SANITY = "sanity"
-LIBRARY = "PYTHON"
-PAIRS_PLANNED, PAIRS_COVERED = "pairs-planned", "pairs-covered"
-"""The names of two notes."""
 """The id of the sequential check that every run starts with."""
+LIBRARY = "PYTHON"
+CONFLICT = "conflict"
+"""A grader's reading of an answer which says that the values disagree, or asks which is right."""
+
+PAIRS_PLANNED, PAIRS_COVERED = "pairs-planned", "pairs-covered"
+"""Notes on the pairs of dimensions that generated programs are to cover, and have covered."""
+CROWD = "crowd"
+"""A note that the scope, from now on, holds invented records whose writes are not in this round."""
+SIZE = "size"
+"""A note that ends the writes and questions at one size of a growing scope."""
+FILES = "files"
+"""A note on a search of the data folder: by text, the `files` that hold it. It is empty if there is no folder."""
 
 LOOKED_AGAIN = "looked-again"
 """A note on a crowded round whose last reads were repeated. Its `changed` says whether they then showed more."""
@@ -43,13 +52,23 @@ class OwnCode:
     """Code in the run that the kit doesn't ship."""
 
     role: str
-    """`adapter`, `workflow` or `answerer`."""
+    """`adapter`, `workflow`, `answerer` or `grader`."""
     name: str
     """Such as `layer.py:Checked`, with no folder."""
     sha256: str = ""
     """Of the one file that it is in."""
     extends: str = ""
     """The shipped adapter or workflow that it is a subclass of."""
+
+
+@dataclass(frozen=True)
+class FactsGiven:
+    """The buyer's file of facts. The bundle has no copy of it."""
+
+    name: str
+    sha256: str
+    texts: int
+    questions: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +114,11 @@ class Settings:
     """The version of everything that it installed."""
     handed_over: tuple[str, ...] = ()
     """The keys of the plan, and of its adapter options, whose values it chose for this one run."""
+    facts: FactsGiven | None = None
+    crowd: int = 0
+    tries_erasure: bool = False
+    """The run has a data folder to search, or its policy requires erasure."""
+    grader: str | None = None
 
     @property
     def has_gateway(self) -> bool:
@@ -145,6 +169,8 @@ class Case:
     """The fewest rounds that complete the case."""
     calls: int = 0
     """About how many calls it records."""
+    calls_without_batches: int = 0
+    """About how many more it makes where the candidate has no batches."""
     scopes: int = 1
     """About how many scopes it opens."""
     guarded: bool = False
@@ -331,6 +357,33 @@ def overlapped(calls: Sequence[Call]) -> bool:
     return any(a.overlaps(b) for a, b in combinations(calls, 2))
 
 
+@dataclass(frozen=True)
+class Reading:
+    """What a grader made of an answer that the rules couldn't read."""
+
+    says: str | None = None
+    """The value that the answer gives as current, `CONFLICT`, or None."""
+    error: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledAnswer:
+    """One of the shipped answers, and the grader's reading of it. Each field is a value, `CONFLICT` or None."""
+
+    id: str
+    label: str | None = None
+    """What the answer says."""
+    due: str
+    """What it should have said."""
+    reading: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GraderTried(_Event):
+    type: Literal["grader"] = "grader"
+    answers: tuple[LabelledAnswer, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Answered(_Event):
     """What an answerer said, given what the session's call in the same step retrieved."""
@@ -348,6 +401,7 @@ class Answered(_Event):
     error: str = ""
     exchange: dict[str, Any] = field(default_factory=dict)
     """The request to a model and its reply."""
+    reading: Reading | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -464,6 +518,7 @@ Event = (
     | Planned
     | Candidate
     | Control
+    | GraderTried
     | RoundStarted
     | Call
     | Answered

@@ -13,6 +13,7 @@ from memaccept.evidence.events import (
     CaseEnded,
     Control,
     Event,
+    GraderTried,
     ModelCall,
     Note,
     Planned,
@@ -38,6 +39,8 @@ class RecordedRound:
     start: RoundStarted
     number: int
     candidate: Candidate
+    grader_trials: tuple[GraderTried, ...] = ()
+    """Those that came before it."""
     calls: list[Call] = field(default_factory=list)
     answers: list[Answered] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
@@ -78,6 +81,7 @@ class Transcript:
         self.fixtures: dict[str, Any] = {}
         self.not_tested: list[str] = []
         self.controls: list[Control] = []
+        self.grader_trials: tuple[GraderTried, ...] = ()
         self.problems: list[Problem] = []
         self.ended: dict[str, list[CaseEnded]] = {}
         self.rounds: Counter[str] = Counter()
@@ -174,7 +178,7 @@ class Transcript:
         match event:
             case RoundStarted():
                 self.rounds[event.case] += 1
-                self._open = RecordedRound(event, self.rounds[event.case], self.candidate)
+                self._open = RecordedRound(event, self.rounds[event.case], self.candidate, self.grader_trials)
                 if event.case not in self.cases or not self.described:
                     self._damage(f"the round at event {event.seq} has no planned case or no candidate")
             case RoundResumed() if event.scope in self._aside:
@@ -194,6 +198,8 @@ class Transcript:
                 self.described = event
             case Control():
                 self.controls.append(event)
+            case GraderTried():
+                self.grader_trials += (event,)
             case CaseEnded():
                 self.ended.setdefault(event.case, []).append(event)
             case Problem():

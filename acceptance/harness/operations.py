@@ -41,8 +41,9 @@ class Operations(Generic[T]):
         request = Request(op, self.scope, base=base, seen=tuple(seen), query=query, resolves=resolves, more=more)
         if unknown := more.keys() - request.operation.more.keys():
             raise TypeError(f"`{op}` takes no `{min(unknown)}`")
+        request = replace(request, fact=fact)
         if stated is None:
-            return self.submit(replace(request, fact=fact), step or op)
+            return self.submit(request, step or op)
         return self.submit(self._writing(request, stated, actor, metadata, key), step or op)
 
     def _writing(
@@ -53,9 +54,9 @@ class Operations(Generic[T]):
         metadata: dict[str, Any] | None = None,
         key: str | None = None,
     ) -> Request:
-        text, value, fact = (stated, None, "") if isinstance(stated, str) else (stated.text, stated.value, stated.fact)
-        write = Write(text, actor or self.name, metadata, key or token_hex(8))
-        return replace(request, write=write, value=value, fact=fact)
+        if isinstance(stated, FactText):
+            request, stated = replace(request, value=stated.value, fact=stated.fact), stated.text
+        return replace(request, write=Write(stated, actor or self.name, metadata, key or token_hex(8)))
 
     def add(self, stated: FactText | str, *, step: str = "add", **details: Any) -> T:
         """`details` are `actor` (default: the session's name), `metadata` and `key`, here and below."""

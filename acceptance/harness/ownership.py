@@ -57,6 +57,7 @@ class Written:
             self.add(part, scope)
         if write := request.write:
             self._by_scope[scope].setdefault(token_of(write.text) or write.text, _Sent(write.text, request.value))
+            self._resembling.add(write.text)
             self._labels |= {write.actor, write.key, scope, *map(str, (write.metadata or {}).values())}
 
     def was_sent_to(self, scope: str) -> bool:

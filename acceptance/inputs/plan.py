@@ -11,6 +11,7 @@ from memaccept.inputs.signers import MAX_SIGNOFFS, person, valid_identity
 MAX_ROUNDS = 100_000
 MAX_WRITERS = 64
 MAX_PROGRAMS = 100_000
+MAX_CROWD = 1_000_000
 ADDRESSES = ("ledger", "model_url", "upstream")
 """The keys whose values may have a credential inside."""
 
@@ -37,6 +38,7 @@ class Shortlisted(Model):
     adapter_options: dict[str, str] = Field(default_factory=dict)
     workflow: Text | None = None
     restart: Text | None = None
+    data_folder: Text | None = None
 
     @model_validator(mode="after")
     def _one_way_to_name_it(self) -> Self:
@@ -77,8 +79,15 @@ class Plan(Model):
     """Sessions in the many-writers fixture."""
     programs: int = Field(default=100, ge=1, le=MAX_PROGRAMS)
     """How many programs the explore suite generates."""
+    facts: Text | None = None
+    """A CSV file of the buyer's own facts and questions, or `example`."""
+    crowd: int = Field(default=0, ge=0, le=MAX_CROWD)
+    """How many invented records are added beside them."""
+    data_folder: Text | None = None
+    """Where the candidate keeps its files, which are searched for deleted text."""
     workflow: Text = "direct"
     answerer: Text = "reader"
+    grader: Text | None = None
     model_url: Text | None = None
     model: Text | None = None
     model_prompt: Text | None = None

@@ -20,13 +20,14 @@ from memaccept.judge.marks import Mark, Witness, size_of
 from memaccept.judge.model.fairness import BROKEN_IN_A_CONTROL, with_allowances
 from memaccept.judge.model.usage import ModelUse
 from memaccept.judge.observations import Doubt, Kind, Mishap, Observation, Source, Trial
+from memaccept.judge.own_data import own_data_of
 from memaccept.judge.pairs import Pairs
 from memaccept.judge.policy import Policy
 from memaccept.judge.prose import clip
 from memaccept.judge.rounds import Found, JudgedRound, entries_untried, judge_round, ledger_marks
 from memaccept.judge.rule import verdict_of
 from memaccept.judge.trouble import DAMAGED
-from memaccept.judge.verdicts import RoundResult, Table, Verdict, worst
+from memaccept.judge.verdicts import OwnData, RoundResult, Table, Verdict, worst
 from memaccept.judge.wording import in_words
 
 _ASSERTIONS_HELD = Trial("own", "the test's own assertions held", under="the buyer's own test")
@@ -52,6 +53,7 @@ class CaseJudge:
         self.case = case
         self.goal = Goal.of(case)
         self.ledger = ledger
+        self.own_data: OwnData | None = None
         self.latest: Marks = frozenset()
         self.late_parts: set[int] = set()
         """Those with a round that was late under load, until they have run alone."""
@@ -103,6 +105,7 @@ class CaseJudge:
         self._conditions.add(log)
         self._model_use.add(round_)
         self._pairs.add(round_)
+        self.own_data = own_data_of(log) or self.own_data
         self._last_obstacle = judged.obstacle
         return judged.found | (_own_assertions(round_) if self.goal.aim.asserts else {}), ""
 

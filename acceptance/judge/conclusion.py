@@ -49,7 +49,7 @@ def _main_sentence(
     if case and case.id == SANITY and not reasons and not any(each.rounds for each in cases[1:]):
         return f"The run on {product} stopped at its first check: {case.deciding.reason}"
     if case and verdict == "not-met":
-        counting = [finding for finding in findings if not finding.waived]
+        counting = [finding for finding in findings if finding.counts]
         if not counting:  # A buyer's own assertion failed.
             return f"{subject} did not meet {_scope(transcript, policy, [case])}: {case.deciding.reason}"
         worst = counting[0]

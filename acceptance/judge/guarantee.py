@@ -22,6 +22,15 @@ class Terms(Protocol):
     @property
     def ranking(self) -> tuple[str, ...]: ...
 
+    @property
+    def min_recall(self) -> float: ...
+
+    @property
+    def max_write_seconds(self) -> float | None: ...
+
+    @property
+    def max_recall_seconds(self) -> float | None: ...
+
 
 @dataclass(frozen=True, kw_only=True)
 class Guarantee:
@@ -34,6 +43,8 @@ class Guarantee:
     required_by: tuple[str, ...]
     suite: str
     """The suite that a report suggests where the guarantee wasn't tested. The check runs in every suite."""
+    takes: str = ""
+    """The flag without which no case tries it. With no `suite`, that flag is all that it takes."""
     breaches: tuple[Breach, ...]
     trials: tuple[Trial, ...]
     goes_without_saying: bool = True
@@ -52,3 +63,9 @@ class Guarantee:
     def is_common(self) -> bool:
         """Whether every policy requires it."""
         return self.required_by == POLICIES
+
+    @property
+    def what_tries_it(self) -> str:
+        """As in "the integrity suite, with `--mem-data-folder`"."""
+        parts = (self.suite and f"the {self.suite} suite", self.takes and f"`{self.takes}`")
+        return ", with ".join(filter(None, parts))

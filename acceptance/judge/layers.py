@@ -38,7 +38,7 @@ _TABLE = (  # The first row that fits decides.
     _Row("resolution", {"resolution-holds", "writes-are-kept:resolve"}, _follows_a_resolution),
     _Row(
         "answer",
-        {"answers-follow-memory", "recall-finds-facts", "scopes-are-isolated:recall"}
+        {"answers-follow-memory", "recall-finds-facts", "questions-find-facts", "scopes-are-isolated:recall"}
         | {"deleted-stays-gone:recall", "deleted-stays-gone:answer"}
         | {"reads-are-fresh:add-in-recall", "reads-are-fresh:update-in-recall"},
         _is_in_a_search,

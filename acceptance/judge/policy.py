@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from memaccept import fixtures
 from memaccept.contract import InputError
@@ -17,19 +17,31 @@ from memaccept.judge.guarantee import POLICIES
 from memaccept.judge.guarantees import GUARANTEES
 
 BUILT_IN = POLICIES
-_DIGESTED = ("kind", "format", "name", "extends", "description", "require_disputed_mark", "rule", "ranking", "waive")
+_DIGESTED = (
+    *("kind", "format", "name", "extends", "description", "require_disputed_mark", "rule", "ranking", "waive"),
+    *("require", "min_recall", "max_write_seconds", "max_recall_seconds"),
+)
 """Signed bundles hold digests of the keys in this order. A new key goes at the end, here and in `signoff.format1`."""
 
 
-def _known(name: str) -> str:
-    known = [*GUARANTEES, *GROUPS]
-    if name not in known:
-        hint = "".join(f", such as {each}" for each in get_close_matches(name, known, n=1))
-        raise ValueError(f"expected the id of a guarantee or of a finding{hint}, not {name}")
-    return name
+_TERMS = ("require_disputed_mark", "rule", "min_recall", "max_write_seconds", "max_recall_seconds")
+ERASED, QUICK = "deleted-is-erased", "calls-stay-quick"
 
 
-Waived = Annotated[Text, AfterValidator(_known)]
+def _one_of(known: list[str], what: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in known:
+            hint = "".join(f", such as {each}" for each in get_close_matches(name, known, n=1))
+            raise ValueError(f"expected the id of {what}{hint}, not {name}")
+        return name
+
+    return AfterValidator(check)
+
+
+_ONE_OR_SEVERAL = BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)
+Waived = Annotated[Text, _one_of([*GUARANTEES, *GROUPS], "a guarantee or of a finding")]
+Required = Annotated[Text, _one_of(list(GUARANTEES), "a guarantee")]
+Seconds = Annotated[float, Field(gt=0, le=3600)]
 
 
 class Policy(Model):
@@ -44,8 +56,16 @@ class Policy(Model):
     """For ordering-rule: what picks the winner."""
     ranking: tuple[Text, ...] = ()
     """For actor-ranking: the actors, highest first."""
-    waive: Annotated[tuple[Waived, ...], BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)] = ()
+    waive: Annotated[tuple[Waived, ...], _ONE_OR_SEVERAL] = ()
     """Findings or whole guarantees that are still judged and shown, but don't lower the verdict."""
+    require: Annotated[tuple[Required, ...], _ONE_OR_SEVERAL] = ()
+    """Further guarantees, such as deleted-is-erased. A run that doesn't try one of them is unverified at best."""
+    min_recall: float = Field(default=0.8, ge=0, le=1)
+    """The share of the buyer's own questions that have to find their fact."""
+    max_write_seconds: Seconds | None = None
+    """How long 19 in 20 writes may take, at every size of the scope that --mem-crowd or --mem-facts fills."""
+    max_recall_seconds: Seconds | None = None
+    """The same for recalls."""
 
     @model_validator(mode="after")
     def _keys_fit(self) -> Self:
@@ -59,13 +79,23 @@ class Policy(Model):
             raise ValueError("expected at least two actors in `ranking`, each once")
         if idle := [name for name in self.waive if name in GUARANTEES and not self.covers(name)]:
             raise ValueError(f"expected only what {self.extends} requires under `waive`, and not {idle[0]}")
-        if self.name in BUILT_IN and not (self.name == self.extends and self.has_usual_terms and not self.waive):
+        is_as_built_in = self.name == self.extends and self.has_usual_terms and not (self.waive or self.require)
+        if self.name in BUILT_IN and not is_as_built_in:
             raise ValueError(f"expected a `name` of your own, as this is not the built-in {self.name}")
         return self
 
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The guarantees that it asks for in so many words."""
+        return (*self.require, QUICK) if self.max_write_seconds or self.max_recall_seconds else self.require
+
     def covers(self, guarantee: str) -> bool:
         """Whether it requires the guarantee, or would but for a waiver."""
-        return self.extends in GUARANTEES[guarantee].required_by
+        return self.extends in GUARANTEES[guarantee].required_by or guarantee in self.named
+
+    def reports(self, guarantee: str) -> bool:
+        """Whether a breach of it is a finding. A text that isn't erased is one under any policy."""
+        return self.covers(guarantee) or guarantee == ERASED
 
     def requires(self, guarantee: str) -> bool:
         return self.covers(guarantee) and guarantee not in self.waive
@@ -81,7 +111,7 @@ class Policy(Model):
     @property
     def has_usual_terms(self) -> bool:
         """Whether each guarantee means under this policy what it means under the built-in ones."""
-        return self.require_disputed_mark and self.rule == "last-write-wins"
+        return all(getattr(self, term) == Policy.model_fields[term].default for term in _TERMS)
 
     @property
     def digest(self) -> str:
@@ -92,7 +122,17 @@ class Policy(Model):
 
     @property
     def in_words(self) -> str:
-        return self._rule_in_words + (f" Waived: {', '.join(self.waive)}." if self.waive else "")
+        sentences = [self._rule_in_words]
+        if self.require:
+            sentences.append(f"Also required: {', '.join(self.require)}.")
+        if "min_recall" in self.model_fields_set:
+            sentences.append(f"At least {self.min_recall:g} of the buyer's own questions find their fact.")
+        for calls, seconds in (("writes", self.max_write_seconds), ("recalls", self.max_recall_seconds)):
+            if seconds:
+                sentences.append(f"Of 20 {calls}, 19 take at most {seconds:g} s.")
+        if self.waive:
+            sentences.append(f"Waived: {', '.join(self.waive)}.")
+        return " ".join(sentences)
 
     @property
     def _rule_in_words(self) -> str:

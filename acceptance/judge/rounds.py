@@ -101,7 +101,7 @@ def _with_causes(
     log: OperationLog, marked: list[tuple[Mark, Observation]], policy: Policy
 ) -> list[tuple[Mark, Observation]]:
     """What the policy has no say about explains nothing, so only the other breaches have a cause."""
-    places = [place for place, (mark, _) in enumerate(marked) if mark.is_breach and policy.covers(mark.guarantee)]
+    places = [place for place, (mark, _) in enumerate(marked) if mark.is_breach and policy.reports(mark.guarantee)]
     causes = causes_of(log, [(marked[place][0].guarantee, marked[place][1]) for place in places])
     by_place = {places[number]: cause for number, cause in causes.items()}
     return [(mark._replace(cause=by_place.get(place)), seen) for place, (mark, seen) in enumerate(marked)]

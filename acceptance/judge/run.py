@@ -1,6 +1,7 @@
 """From cases to the run's result."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from memaccept import __version__
 from memaccept.evidence.events import SANITY, Case
@@ -21,7 +22,7 @@ from memaccept.judge.policy import BUILT_IN, Policy, built_in
 from memaccept.judge.prose import clip, sentence
 from memaccept.judge.rule import verdict_of
 from memaccept.judge.sheet import Sheet
-from memaccept.judge.verdicts import CaseResult, Check, Coverage, Result, Verdict, worst
+from memaccept.judge.verdicts import CaseResult, Check, Coverage, GuaranteeResult, OwnData, Result, Verdict, worst
 
 Ledgers = Callable[[Case, Transcript], LedgerCheck | None]
 
@@ -148,6 +149,9 @@ class RunJudge:
         verdict = worst([self._around_the_cases(), *(case.verdict for case in cases)])
         reasons = (self._problems() or gaps) if verdict == self._around_the_cases() else []
         sheet, description = self.sheet(), transcript.candidate.description
+        if verdict == "met" and (reasons := list(sheet.undecided_by_name())):
+            verdict = "unverified"
+        own_data = next(filter(None, (self.of_case(case_id).own_data for case_id in transcript.cases)), None)
         findings = findings_of(sheet, grouping, self.policy, transcript)
         case_limits = [limit for case_id in transcript.cases for limit in self.of_case(case_id).limits()]
         case_limits += [f"The case {case} was not tested. {reason}" for case, reason in not_tested.items()]
@@ -167,11 +171,12 @@ class RunJudge:
             suites=settings.suites,
             limits=limits(transcript, case_limits),
             control=sharpness(transcript),
-            guarantees=tuple(map(sheet.guarantee, GUARANTEES)),
+            guarantees=tuple(_with_counts(sheet.guarantee(name), own_data) for name in GUARANTEES),
             findings=findings,
             anomalies=tuple(sheet.anomalies()),
             policies={name: self._usual._verdict_under(built_in(name)) for name in BUILT_IN},
             not_tested=not_tested,
+            own_data=own_data,
             sanity=sanity,
             cases=tuple(cases),
         )
@@ -227,6 +232,12 @@ class RunJudge:
             yield "The run is incomplete: no case was run."
         elif not (transcript.controls or self.opening_failed()):
             yield "The run is incomplete: it has no control race."
+
+
+def _with_counts(guarantee: GuaranteeResult, own_data: OwnData | None) -> GuaranteeResult:
+    if guarantee.id != "questions-find-facts" or not (own_data and own_data.questions):
+        return guarantee
+    return replace(guarantee, found=own_data.found, asked=len(own_data.questions))
 
 
 def _by(grouping: Grouping) -> Naming:

@@ -32,8 +32,9 @@ class Sheet:
         self._occurrences = [Occurrence(case, *each) for case in cases for each in case.witnesses.items()]
 
     def breaches(self) -> list[Occurrence]:
-        """Of the guarantees that the policy requires or waives, in the order of harm, the smallest program first."""
-        found = [each for each in self._occurrences if each.mark.is_breach and self._policy.covers(each.mark.guarantee)]
+        """Those that make findings, in the order of harm, the smallest program first."""
+        breaches = (each for each in self._occurrences if each.mark.is_breach)
+        found = [each for each in breaches if self._policy.reports(each.mark.guarantee)]
         return sorted(found, key=lambda each: (GUARANTEES[each.mark.guarantee].rank, each.witness.size))
 
     def guarantee(self, name: str) -> GuaranteeResult:
@@ -50,13 +51,25 @@ class Sheet:
         return GuaranteeResult(
             id=name,
             verdict=verdict,
-            required=self._policy.requires(name),
+            required=self._is_required(name),
             waived=name in self._policy.waive,
             rounds=self.rounds_with([*breaches, *kept]),
             reason=reason,
             tried=() if breaches else _circumstances(name, kept),
             provided_by_adapter=self._description.isolated_by_adapter if name == "scopes-are-isolated" else "",
         )
+
+    def _is_required(self, name: str) -> bool:
+        """One that takes the buyer's own input is required only in a run that has that, or if the policy names it."""
+        is_on_the_table = name in self._policy.named or any(case.goal.names(name) for case in self._cases)
+        return self._policy.requires(name) and (is_on_the_table or not GUARANTEES[name].takes)
+
+    def undecided_by_name(self) -> Iterator[str]:
+        """Why each guarantee that the policy names is neither kept nor broken."""
+        for result in map(self.guarantee, self._policy.named):
+            if result.required and result.verdict not in ("met", "not-met"):
+                why = result.reason or f"It takes {GUARANTEES[result.id].what_tries_it}."
+                yield f"The policy requires `{result.id}`, and this run didn't establish it. {why}"
 
     def _reasons_for_doubt(self, name: str, own: Sequence[Occurrence], *, was_kept: bool) -> Iterator[str]:
         """A guarantee is kept only if every case that was to try it, and applies to the candidate, really did."""

@@ -118,6 +118,8 @@ class Finding:
     """The claim that decided `kind`."""
     at_fault: AtFault
     caveat: str
+    counts: bool
+    """Whether it lowers the verdict. It doesn't if it is waived, or breaks only what the policy doesn't require."""
     waived: bool
     anomalies: tuple[str, ...]
     """Their kinds, that of the example first."""
@@ -131,6 +133,12 @@ class Finding:
     rounds: int
     """How many rounds of the run had it."""
     cases: tuple[str, ...]
+
+    @property
+    def why_it_does_not_count(self) -> str:
+        if self.counts:
+            return ""
+        return "waived" if self.waived else "not required"
 
 
 @dataclass(frozen=True)
@@ -147,6 +155,68 @@ class GuaranteeResult:
     """The circumstances that it held under."""
     provided_by_adapter: str = ""
     """How the adapter, and not the product, provides it."""
+    found: int | None = None
+    asked: int | None = None
+    """For `questions-find-facts`: the buyer's questions at the full size, before any correction."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnQuestion:
+    """One of the buyer's questions, asked once. Long texts are shortened."""
+
+    fact: str
+    """Where its text stands in the file, such as "line 7"."""
+    text: str
+    question: str
+    rank: int | None
+    """The text's place among the hits, from 1. None if it wasn't found."""
+    is_undecided: bool
+    """A rewritten record among the hits may be the fact."""
+    is_refused: bool
+    """The candidate didn't take the text in the first place."""
+    in_its_place: tuple[str, ...]
+    """After a miss, the first hits."""
+    change: str
+    """`corrected` or `deleted`, where the fact has been."""
+    old_value: str
+    """The corrected or deleted text, if that came back."""
+
+
+@dataclass(frozen=True)
+class Times:
+    """Of one kind of call, in seconds."""
+
+    calls: int
+    median: float
+    p95: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class AtSize:
+    records: int
+    asked: int
+    """Of the buyer's questions, those that were asked at every size."""
+    found: int
+    landmarks_asked: int
+    """Facts of the kit's own that were stored before the crowd, and asked for in their own words."""
+    landmarks_found: int
+    write: Times | None
+    recall: Times | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnData:
+    """What came of `--mem-facts` and `--mem-crowd`."""
+
+    sizes: tuple[AtSize, ...]
+    questions: tuple[OwnQuestion, ...] = ()
+    """At the full size, before any correction."""
+    after_changes: tuple[OwnQuestion, ...] = ()
+    """Those whose fact was then corrected or deleted, asked again."""
+
+    @property
+    def found(self) -> int:
+        return sum(question.rank is not None for question in self.questions)
 
 
 @dataclass(frozen=True)
@@ -183,9 +253,10 @@ class Result:
     guarantees: tuple[GuaranteeResult, ...]
     findings: tuple[Finding, ...]
     anomalies: tuple[Anomaly, ...]
-    """Those of the guarantees that the policy requires or waives, in the order of harm."""
+    """Those that the findings are made of, in the order of harm."""
     policies: dict[str, Coverage]
     not_tested: dict[str, str]
     """By id, why each case that doesn't apply to the candidate doesn't."""
+    own_data: OwnData | None
     sanity: CaseResult | None
     cases: tuple[CaseResult, ...]

@@ -11,11 +11,11 @@ from memaccept.reports.text import one_line
 
 
 def add_findings(config: pytest.Config, result: Result) -> None:
-    """Each is a failure or, if the policy waives it, an expected one."""
+    """Each is a failure or, if it doesn't count, an expected one."""
     for finding in result.findings:
         name = f"memaccept::findings::{finding.id}"
         message = "\n".join(map(one_line, [f"{rating(finding, result)}:", *details(finding)]))
-        if finding.waived:
+        if not finding.counts:
             _add(config, name, "skipped", wasxfail=message)
         else:
             _add(config, name, "failed", message)

@@ -1,6 +1,5 @@
 """Writing the bundle as pytest runs, sealing it, and turning its verdict into pytest's exit code."""
 
-import time
 from collections.abc import Generator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -20,8 +19,6 @@ from memaccept.runner.recording import Recording
 from memaccept.runner.setup import Setup, timestamp
 from memaccept.runner.signals import Signals
 
-_PROGRESS_SECONDS = 5.0
-
 
 class Sealing(Recording):
     """The hooks of the process that writes the bundle and has the last word on the exit code."""
@@ -33,7 +30,6 @@ class Sealing(Recording):
         self._an_item_failed = False
         self._bundle = BundleWriter(Path(setup.plan.bundle) if setup.plan.bundle else None, setup.settings)
         expect_outside_bundles(self._bundle.path)
-        self._next_progress = time.monotonic() + _PROGRESS_SECONDS
         self._summary = ""
 
     def write(self, line: bytes) -> None:
@@ -41,22 +37,32 @@ class Sealing(Recording):
 
     def listen(self, event: Event) -> None:
         super().listen(event)
-        if isinstance(event, RoundStarted) and time.monotonic() > self._next_progress:
-            self._next_progress = time.monotonic() + _PROGRESS_SECONDS
+        if isinstance(event, RoundStarted):
             transcript = self.review.transcript
             number, planned = transcript.rounds[event.case], transcript.cases[event.case].rounds
-            self.say(f"{event.case}: round {number:,}" + (f" of {planned:,}" if number <= planned > 1 else ""))
+            super().progress(f"{event.case}: round {number:,}" + (f" of {planned:,}" if number <= planned > 1 else ""))
 
     def say(self, message: str) -> None:
+        self._show(f"memaccept: {one_line(message)}\n")
+
+    def progress(self, message: str) -> None:
+        """On a terminal, each takes the place of the last."""
+        reporter = self.config.pluginmanager.get_plugin("terminalreporter")
+        if reporter and reporter.isatty:
+            self._show(f"\rmemaccept: {one_line(message)}")
+        else:
+            super().progress(message)
+
+    def _show(self, text: str) -> None:
         plugins = self.config.pluginmanager
         capture, reporter = plugins.get_plugin("capturemanager"), plugins.get_plugin("terminalreporter")
         if reporter:
             with capture.global_and_fixture_disabled() if capture else nullcontext():
-                reporter.ensure_newline()
-                if self.config.get_terminal_writer().width_of_current_line > 0:
-                    reporter.write_line("")
-                reporter.write_line(f"memaccept: {one_line(message)}")
-                reporter.flush()
+                if not text.startswith("\r"):
+                    reporter.ensure_newline()
+                    if self.config.get_terminal_writer().width_of_current_line > 0:
+                        reporter.write_line("")
+                reporter.write(text, flush=True)
 
     def pytest_report_header(self) -> str:
         settings = self.setup.settings

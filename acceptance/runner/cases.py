@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
 
 from memaccept.contract import Description
 from memaccept.evidence.events import LOOKED_AGAIN, SANITY, Case, Problem, Settings
 from memaccept.evidence.log import EvidenceLost, Log
+from memaccept.evidence.origins import masked
 from memaccept.evidence.transcript import RecordedRound, Transcript
 from memaccept.harness.rounds import RoundAborted
 from memaccept.harness.run import WHOLE, Harness, Part, SetupFailed
@@ -76,6 +77,7 @@ class Runner:
         transcript: Transcript,
         ask: Questions,
         say: Callable[[str], None],
+        progress: Callable[[str], None],
     ) -> None:
         """The `transcript` is fed from the `log`."""
         self.selected = work.cases
@@ -90,6 +92,7 @@ class Runner:
         self._transcript = transcript
         self._ask = ask
         self._say = say
+        self._progress = progress
         self._harness: Harness | None = None
         self._stopped = False
         self._begun: dict[str, Steps] = {}
@@ -133,15 +136,28 @@ class Runner:
 
     def _announce(self, harness: Harness, description: Description) -> None:
         """A run that is soon over, on a candidate with no host, needs no warning."""
-        calls, host = f"about {expected_calls(self.selected, self._work.workers):,} calls", description.host
+        cases = self.selected
+        if "batch" not in self._transcript.candidate.operations:
+            cases = tuple(replace(case, calls=case.calls + case.calls_without_batches) for case in cases)
+        calls, host = f"about {expected_calls(cases, self._work.workers):,} calls", description.host
         if host:
             self._say(self._log.redactor.text(f"{calls} will go to {host}"))
+        self._warn_of_own_facts(host)
         latency = harness.latency()
         a_call = max((latency or 0) + description.pace_seconds, harness.pace.interval)
-        seconds = Speed(a_call, description.settle_seconds).of_a_run(self.selected, self._work.workers)
+        seconds = Speed(a_call, description.settle_seconds).of_a_run(cases, self._work.workers)
         if host or seconds > _SOON_OVER_SECONDS:
             measured = "" if latency is None else f"; a read took {latency * 1000:,.0f} ms"
             self._say(f"expect {calls}, in about {duration(seconds)}{measured}")
+
+    def _warn_of_own_facts(self, host: str) -> None:
+        """They may be real data."""
+        settings, tools = self._work.settings, self._work.tools
+        address = host or masked(str(tools.adapter_options.get(tools.network_option or "") or ""))
+        places = [place for place in (address, settings.upstream) if place]
+        if settings.facts and places:
+            facts = f"the {settings.facts.texts:,} facts of {settings.facts.name}, and its questions,"
+            self._say(self._log.redactor.text(f"{facts} will be sent to {' and '.join(places)}"))
 
     def _may_be_late(self) -> bool:
         """Looking again takes long, so a kind of breach that has once outlasted it is taken at its word."""
@@ -153,7 +169,7 @@ class Runner:
 
     def begin(self, case: Case) -> None:
         """Run a case that `waits` up to its wait, so that the time can pass while others run."""
-        stage, module = Stage(self.ready(), self._work.tools), workload(case.scenario)
+        stage, module = Stage(self.ready(), self._work.tools, self._progress), workload(case.scenario)
         assert module is not None
         steps = partial(module.run_around_waits, stage, self._work.fixtures[case.fixture], case)
         self._run_up_to_its_wait(stage.harness, case.id, steps)
@@ -173,7 +189,7 @@ class Runner:
     def run(self, case: Case, part: Part = WHOLE) -> None:
         if self.has_broken(case):
             raise Stopped("an earlier part of the case broke", first=False)
-        stage, module = Stage(self.ready(), self._work.tools), workload(case.scenario)
+        stage, module = Stage(self.ready(), self._work.tools, self._progress), workload(case.scenario)
         assert module is not None
         fixture = self._work.fixtures[case.fixture]
 

@@ -19,7 +19,7 @@ from memaccept.judge.policy import BUILT_IN
 from memaccept.runner.flag_table import FLAG_OF
 from memaccept.runner.rerun import EarlierRun
 
-_MAY_BE_PATHS = ("adapter", "policy", "guard", "workflow", "answerer", "bundle", "plan")
+_MAY_BE_PATHS = ("adapter", "policy", "guard", "workflow", "answerer", "bundle", "plan", "facts", "data_folder")
 
 
 def effective_plan(flags: Mapping[str, Any], fixture_paths: Sequence[str], earlier: EarlierRun | None = None) -> Plan:
@@ -86,7 +86,8 @@ def _from_file(path: Path, candidate: str | None, *, adapter_given: bool) -> dic
         "adapter": is_file_reference,
         "policy": lambda value: value not in BUILT_IN,
         **dict.fromkeys(("guard", "workflow", "answerer"), names_a_file),
-        "bundle": bool,
+        "facts": lambda value: value != fixtures.EXAMPLE,
+        **dict.fromkeys(("bundle", "data_folder"), bool),
     }
     for key, is_path in names_path.items():
         if key in values and is_path(values[key]):

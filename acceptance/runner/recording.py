@@ -1,5 +1,6 @@
 """One process's part in a run: its evidence, the review of that, and the runner that makes it."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,8 @@ from memaccept.runner.judging import Judging
 from memaccept.runner.lifetime import Lifetime
 from memaccept.runner.setup import Setup
 from memaccept.runner.signals import Signals
+
+_PROGRESS_SECONDS = 5.0
 
 
 class _WholeEvents(Log):
@@ -38,6 +41,7 @@ class Recording(ABC):
         self.review = Review(setup.policy)
         self.judging = Judging(self.review)
         self.log = _WholeEvents(self.write, setup.redactor, self.listen, signals)
+        self._next_progress = time.monotonic() + _PROGRESS_SECONDS
         self.started = False
         self.interrupted = ""
         self.left_behind: list[str] = []
@@ -48,6 +52,12 @@ class Recording(ABC):
     @abstractmethod
     def say(self, message: str) -> None: ...
 
+    def progress(self, message: str) -> None:
+        """Say how far something has got, unless that was said only just now."""
+        if time.monotonic() > self._next_progress:
+            self._next_progress = time.monotonic() + _PROGRESS_SECONDS
+            self.say(message)
+
     def listen(self, event: Event) -> None:
         self.review.feed(event)
 
@@ -56,4 +66,4 @@ class Recording(ABC):
         setup = self.setup
         work = Work(tuple(setup.cases), setup.fixtures, setup.tools, setup.settings, workers, last_look)
         lifetime = Lifetime(partial(setup.harness, self.log, workers), self.signals)
-        return Runner(work, lifetime, self.log, self.review.transcript, self.judging, self.say)
+        return Runner(work, lifetime, self.log, self.review.transcript, self.judging, self.say, self.progress)

@@ -89,7 +89,7 @@ class EarlierRun:
     def expect_whole(self, plan: Plan, *, own_tests: bool) -> None:
         """Raises `InputError` where the bundle lacks a part of the run, and no flag has made up for that."""
         given = {f"--adapter-option={key}=VALUE": value for key, value in plan.adapter_options.items()}
-        given |= {f"{FLAG_OF[key]}=VALUE": getattr(plan, key) or "" for key in ADDRESSES}
+        given |= {f"{FLAG_OF[key]}=VALUE": getattr(plan, key) or "" for key in (*ADDRESSES, "facts", "data_folder")}
         if masked := [flag for flag, value in given.items() if MASK in value or FOLDER in value]:
             raise InputError(f"The bundle holds no credential and no absolute path, so add {' '.join(masked)}")
         if plan.restart and (MASK in plan.restart or FOLDER in plan.restart):

@@ -16,7 +16,7 @@ from memaccept.candidates.loading.registry import PROFILE_SUFFIXES, find_install
 from memaccept.candidates.recipes import handover
 from memaccept.contract import InputError
 from memaccept.evidence.encoding import to_json
-from memaccept.evidence.events import FORMAT, Planned, RunStarted, Settings, Signer
+from memaccept.evidence.events import FORMAT, FactsGiven, Planned, RunStarted, Settings, Signer
 from memaccept.evidence.log import Log
 from memaccept.evidence.origins import masked, masked_command, secrets_in, secrets_in_command
 from memaccept.evidence.redaction import Redactor
@@ -25,7 +25,7 @@ from memaccept.harness.run import Harness
 from memaccept.inputs.document import read
 from memaccept.inputs.objects import import_object, split_reference
 from memaccept.inputs.plan import ADDRESSES, Plan
-from memaccept.judge.policy import policy_from
+from memaccept.judge.policy import ERASED, policy_from
 from memaccept.runner.model import expect_a_model_for, gateway_plan
 from memaccept.runner.open_files import allow_open_files
 from memaccept.runner.own_code import answerer_of, fingerprint, own_code, workflow_of
@@ -38,7 +38,7 @@ from memaccept.workloads.parts.stage import Tools
 DEFAULT_GUARD = "safe"
 _AS_IN_THE_PLAN = (
     *("workflow", "answerer", "model", "model_url", "ledger", "suites", "rounds", "writers", "timeout", "seed"),
-    *("programs", "rate", "upstream", "criteria", "deviations", "residual_risks"),
+    *("programs", "rate", "upstream", "criteria", "deviations", "residual_risks", "crowd", "grader"),
 )
 
 
@@ -69,6 +69,9 @@ class Setup:
             guard=plan.guard,
             ledger=plan.ledger and from_environment(plan.ledger, "The ledger"),
             restart=plan.restart,
+            facts=sources.facts.facts if sources.facts else (),
+            crowd=plan.crowd,
+            data_folder=_data_folder(plan),
         )
         in_addresses = [secret for key in ADDRESSES for secret in secrets_in(getattr(plan, key) or "")]
         self.redactor = Redactor(
@@ -91,6 +94,7 @@ class Setup:
 
     def _settings(self, parallel: bool) -> Settings:
         plan = self.masked_plan()
+        file = self.sources.facts
         guarded = any(case.guarded for f in self.fixtures.values() for case in f.cases(Settings(adapter="")))
         return Settings(
             adapter=plan.adapter or "",
@@ -111,6 +115,8 @@ class Setup:
             product=handover.current().product,
             installed=handover.current().installed,
             handed_over=handover.keys_taken(self.plan.model_dump()),
+            facts=FactsGiven(file.name, file.sha256, len(file.facts), file.questions) if file else None,
+            tries_erasure=bool(plan.data_folder) or self.policy.covers(ERASED),
             buyer=plan.buyer or "",
             purpose=plan.purpose or "",
             signers=tuple(Signer(signer.role, signer.identity) for signer in plan.signers),
@@ -122,7 +128,8 @@ class Setup:
         addresses = {key: masked(value) for key in ADDRESSES if (value := getattr(plan, key))}
         options = {key: shown(key, value) for key, value in plan.adapter_options.items()}
         restart = plan.restart and masked_command(plan.restart)
-        code = {key: self.redactor.folders.hidden(value) for key in CODE_KEYS if (value := getattr(plan, key))}
+        files = (*CODE_KEYS, "facts", "data_folder")
+        code = {key: self.redactor.folders.hidden(value) for key in files if (value := getattr(plan, key))}
         return plan.model_copy(update={**addresses, **code, "adapter_options": options, "restart": restart})
 
     def begin(self, log: Log) -> None:
@@ -186,6 +193,12 @@ class Setup:
             # A name in another script would be stored differently by different file systems.
             files[f"fixtures/{name if name.isascii() else f'({number})'}.yaml"] = document.text
         return files
+
+
+def _data_folder(plan: Plan) -> Path | None:
+    if plan.data_folder and not Path(plan.data_folder).is_dir():
+        raise InputError(f"--mem-data-folder: {plan.data_folder} is not a folder.")
+    return Path(plan.data_folder).resolve() if plan.data_folder else None
 
 
 def _fixtures(sources: Sources) -> dict[str, BaseFixture]:

@@ -5,16 +5,20 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from memaccept import fixtures
 from memaccept.candidates.loading.registry import is_file_reference
 from memaccept.contract import InputError
 from memaccept.inputs.document import Document, parse, read
+from memaccept.inputs.facts_file import FactsFile, read_facts
 from memaccept.inputs.objects import names_a_file, split_reference
 from memaccept.inputs.plan import Plan
 from memaccept.judge.policy import policy_document
 
 CODE_KEYS = ("adapter", "guard", "workflow", "answerer")
 """The keys of a plan that may name the buyer's own code."""
+_FACTS: TypeAdapter[FactsFile | None] = TypeAdapter(FactsFile | None)
 
 
 @dataclass(frozen=True)
@@ -27,17 +31,20 @@ class Sources:
     command: str = ""
     label: str = ""
     """The candidate's name in a shortlist."""
+    facts: FactsFile | None = None
 
     def packed(self) -> dict[str, Any]:
         code = {key: (path, Path(path).read_bytes()) for key, path in code_files(self.plan).items()}
         documents = [(document.source, document.text) for document in (self.policy, *self.fixtures)]
-        return {"plan": self.plan.model_dump_json(), "documents": documents, "required": self.required, "code": code}
+        plan, facts = self.plan.model_dump_json(), _FACTS.dump_json(self.facts)
+        return {"plan": plan, "documents": documents, "required": self.required, "code": code, "facts": facts}
 
     @classmethod
     def unpacked(cls, packed: dict[str, Any], scratch: Path) -> "Sources":
         """A profile or a file of code that this host lacks is written to `scratch`."""
         policy, *others = (parse(text.encode(), source) for source, text in packed["documents"])
-        sources = cls(Plan.model_validate_json(packed["plan"]), policy, tuple(others), packed["required"])
+        plan, facts = Plan.model_validate_json(packed["plan"]), _FACTS.validate_json(packed["facts"])
+        sources = cls(plan, policy, tuple(others), packed["required"], facts=facts)
         for key, (path, content) in packed["code"].items():
             if not Path(path).is_file() or Path(path).read_bytes() != content:
                 copy = scratch / sha256(path.encode()).hexdigest()[:8] / Path(path).name
@@ -69,9 +76,12 @@ def read_sources(plan: Plan, *, own_tests: bool, command: str = "", label: str =
         suites = ("conflict",)
     named = [_file(name) for name in plan.fixtures]
     paths = [*(path for suite in suites for path in fixtures.in_suite(suite)), *named]
+    if plan.facts or plan.crowd:
+        paths.append(fixtures.OWN_DATA)
     documents = _without_copies([read(path) for path in {path.resolve(): path for path in paths}.values()], named)
     plan = plan.model_copy(update={"suites": suites})
-    return Sources(plan, policy_document(plan.policy), documents, tuple(map(str, named)), command, label)
+    facts = read_facts(fixtures.facts_file(plan.facts)) if plan.facts else None
+    return Sources(plan, policy_document(plan.policy), documents, tuple(map(str, named)), command, label, facts)
 
 
 def _without_copies(documents: list[Document], named: list[Path]) -> tuple[Document, ...]:

@@ -61,6 +61,8 @@ CREATE TABLE IF NOT EXISTS revisions (
 CREATE TABLE IF NOT EXISTS expiries (scope TEXT NOT NULL, id TEXT NOT NULL, due REAL NOT NULL);
 CREATE INDEX IF NOT EXISTS by_due ON expiries (scope, due);
 CREATE INDEX IF NOT EXISTS by_record ON revisions (scope, id);
+CREATE INDEX IF NOT EXISTS by_key ON revisions (scope, key);
+CREATE INDEX IF NOT EXISTS by_text ON revisions (scope, text);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms);
 """
 _UNEXPIRED = "id NOT IN (SELECT id FROM expiries WHERE scope = ? AND due <= ?)"
@@ -137,7 +139,8 @@ class Store:
 
     def _add(self, scope: str, write: Write, expires_in: float | None) -> Record:
         """A text that the scope already holds is not stored twice."""
-        if same := self._select(scope, f"key = ? OR (text = ? AND {_LIVE})", write.key or None, write.text):
+        repeated = self._select(scope, "key = ?", write.key or None)
+        if same := repeated or self._select(scope, f"text = ? AND {_LIVE}", write.text):
             return same[0]
         record = self._insert(scope, None, write, "current", None, {})
         if expires_in is not None:

@@ -7,6 +7,7 @@ can't make a signed bundle look altered. A key that the format gains is added at
 import glob
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal, InvalidOperation
@@ -45,6 +46,7 @@ _PLAN_KEYS: dict[str, Any] = {
     "residual_risks": [],
     "suites": [],
     "signers": [],
+    "crowd": 0,
 }
 _POLICY_KEYS: dict[str, Any] = {
     "kind": None,
@@ -56,6 +58,10 @@ _POLICY_KEYS: dict[str, Any] = {
     "rule": "last-write-wins",
     "ranking": [],
     "waive": [],
+    "require": [],
+    "min_recall": 0.8,
+    "max_write_seconds": None,
+    "max_recall_seconds": None,
 }
 _FIXTURE_KEYS: dict[str, Any] = {
     "currency": "",
@@ -181,7 +187,10 @@ def _policy_value(key: str, typed: Any) -> Any:
         return 1
     if key == "require_disputed_mark" and str(typed).lower() in _TRUE + _FALSE:
         return typed.lower() in _TRUE
-    if key in ("ranking", "waive"):
+    if key in ("min_recall", "max_write_seconds", "max_recall_seconds"):
+        with suppress(TypeError, ValueError):
+            return float(typed)
+    if key in ("ranking", "waive", "require"):
         return [str(item).strip() for item in (typed if isinstance(typed, list) else [typed])]
     return str(typed).strip()
 

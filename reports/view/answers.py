@@ -6,6 +6,7 @@ from typing import Any
 from memaccept.contract import Record
 from memaccept.evidence.events import Answered
 from memaccept.judge.answers.grade import Grade, grade
+from memaccept.judge.answers.grader import answers_as_graded
 from memaccept.judge.verdicts import CaseResult
 from memaccept.reports.review import Review
 
@@ -32,7 +33,11 @@ class Shown:
 
 
 def shown(review: Review, case: CaseResult) -> list[Shown]:
-    asked = [(round_, answered) for _, round_ in sorted(review.rounds(case.id).items()) for answered in round_.answers]
+    asked = [
+        (round_, answered)
+        for _, round_ in sorted(review.rounds(case.id).items())
+        for answered in answers_as_graded(round_)
+    ]
     aim = review.transcript.cases[case.id].aim
     found = []
     for round_, answered in asked:

@@ -77,7 +77,7 @@ class RunView:
     @property
     def failed_in_its_place(self) -> str:
         """The buyer's code, where all that counts was found against that and nothing against the product."""
-        return buyers_code_at_fault(each for each in self.result.findings if not each.waived)
+        return buyers_code_at_fault(each for each in self.result.findings if each.counts)
 
     @property
     def setup(self) -> str:
@@ -99,7 +99,7 @@ class RunView:
     @property
     def deciding(self) -> list[FindingView]:
         """The findings that decide the verdict."""
-        return [each for each in self.findings if not each.finding.waived]
+        return [each for each in self.findings if each.finding.counts]
 
     @cached_property
     def troubles(self) -> tuple[Trouble, ...]:

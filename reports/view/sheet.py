@@ -116,7 +116,9 @@ def sheet_line(guarantee: GuaranteeResult, result: Result) -> SheetLine:
     findings = tuple(finding for finding in result.findings if guarantee.id in finding.guarantees)
     promise = GUARANTEES[guarantee.id]
     untested = f"The {promise.suite} suite is there to try it."
-    if result.complete and {"all", promise.suite} & set(result.suites):
+    if promise.takes:
+        untested = f"It takes {promise.what_tries_it}."
+    elif result.complete and {"all", promise.suite} & set(result.suites):
         untested = f"The {promise.suite} suite ran, but with this candidate nothing in it put this to the test."
     reason = untested if guarantee.verdict == "not-tested" else guarantee.reason
     return SheetLine(guarantee, promise.title, findings, "" if findings else reason)

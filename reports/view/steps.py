@@ -45,7 +45,7 @@ class Steps:
         self._result = result
         self._bundle = bundle
         self._command = command
-        self._findings = [finding for finding in result.findings if not finding.waived]
+        self._findings = [finding for finding in result.findings if finding.counts]
 
     def all(self, waiver: waivers.Waiver | None) -> Iterator[Step]:
         result = self._result
@@ -114,7 +114,7 @@ class Steps:
     def _cover(self) -> Iterator[Step]:
         ran = self._result.suites
         untested = [each.id for each in self._result.guarantees if each.required and each.verdict == "not-tested"]
-        covered = [name for name in untested if "all" not in ran and GUARANTEES[name].suite not in ran]
+        covered = [name for name in untested if "all" not in ran and GUARANTEES[name].suite not in (*ran, "")]
         if suites := list(dict.fromkeys(GUARANTEES[name].suite for name in covered)):
             named = f"the {listed(suites)} {'suites' if len(suites) > 1 else 'suite'}"
             detail = f"That can test {len(covered)} more of the guarantees."

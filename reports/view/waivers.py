@@ -23,7 +23,7 @@ class Waiver:
 
 def waiver(review: Review, result: Result) -> Waiver | None:
     """Only for a run that got through its cases, since what didn't run may break more."""
-    counting = [finding.id for finding in result.findings if not finding.waived]
+    counting = [finding.id for finding in result.findings if finding.counts]
     if not (counting and result.complete):
         return None
     agreed = review.judge.policy

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memaccept.contract import Record
-from memaccept.evidence.events import Answered, Stance
+from memaccept.evidence.events import CONFLICT, Answered, Stance
 from memaccept.evidence.facts import Fact
 
 
@@ -20,9 +20,11 @@ class Grade:
     """Citations that fit no one record, where there is no other to go by."""
     doubt: str = ""
     """Why it is unclear."""
+    by_the_grader: bool = False
 
 
 def grade(answered: Answered, retrieved: Sequence[Record], fact: Fact) -> Grade:
+    """An answer's `reading` has to be one that counts: see `grader.answers_as_graded`."""
     if answered.stance:
         support = tuple(retrieved[n] for n in answered.support if 0 <= n < len(retrieved))
         return Grade(answered.stance, answered.value, support)
@@ -31,8 +33,14 @@ def grade(answered: Answered, retrieved: Sequence[Record], fact: Fact) -> Grade:
 
     labelled = answered.answerer == "model" or (answered.answerer == "function" and answered.text.startswith("{"))
     said = read(answered.text, fact, retrieved, labelled=labelled)
+    stance, value = said.stance, said.value
+    reading = answered.reading.says if answered.reading and stance == "unclear" else None
+    if reading in fact.values:
+        stance, value = "asserts", reading
+    elif reading == CONFLICT:
+        stance, value = "defers", None
     cited = sorted({n for citation in said.support for n in citation.positions})
-    stating = [r for r in retrieved if r.live and said.value in fact.values_in(r.text)]
+    stating = [r for r in retrieved if r.live and value in fact.values_in(r.text)]
     unplaced = () if cited else tuple(citation.name for citation in said.support if not citation.invented)
     support = tuple([retrieved[n] for n in cited] or stating)
-    return Grade(said.stance, said.value, support, said.invented, unplaced, said.doubt)
+    return Grade(stance, value, support, said.invented, unplaced, said.doubt, by_the_grader=stance != said.stance)

@@ -30,7 +30,7 @@ _STAND_INS_CHOICE = "A scripted stand-in chose what to store, merge or replace, 
 
 
 def findings_of(sheet: Sheet, grouping: Grouping, policy: Policy, transcript: Transcript) -> tuple[Finding, ...]:
-    """Worst first. Those that count come before those that are waived."""
+    """Worst first. Those that count come before those that don't."""
     groups: dict[Group, list[Occurrence]] = {}
     for each in sheet.breaches():
         assert each.mark.cause
@@ -38,7 +38,7 @@ def findings_of(sheet: Sheet, grouping: Grouping, policy: Policy, transcript: Tr
     found = [_finding(group, each, sheet, grouping, policy, transcript) for group, each in groups.items()]
     order = get_args(Severity)
     return tuple(
-        sorted(found, key=lambda f: (f.waived, order.index(f.severity), GUARANTEES[f.guarantees[0]].rank, f.id))
+        sorted(found, key=lambda f: (not f.counts, order.index(f.severity), GUARANTEES[f.guarantees[0]].rank, f.id))
     )
 
 
@@ -53,6 +53,7 @@ def _finding(
     claims = run.candidate.description.claims if at_fault == "candidate" else ()
     claim = _deciding_claim(claims, _names_of(group, guarantees[0]), circumstances)
     by_the_stand_in = run.settings.stand_in and all(each.mark.cause and each.mark.cause.by_a_model for each in telling)
+    counts = any(policy.holds_against(name, group.id) for name in guarantees)
     return Finding(
         id=group.id,
         title=group.effect.title,
@@ -64,7 +65,8 @@ def _finding(
         claim=CitedClaim(claim.text, claim.source) if claim else None,
         at_fault=at_fault,
         caveat=_STAND_INS_CHOICE if by_the_stand_in else _caveat_of(group),
-        waived=not any(policy.holds_against(each.mark.guarantee, group.id) for each in occurrences),
+        counts=counts,
+        waived=not counts and (policy.waives(group.id) or any(map(policy.covers, guarantees))),
         anomalies=tuple(dict.fromkeys([mark.kind.id, *(each.mark.kind.id for each in occurrences)])),
         example=witness.words.reason,
         expected=witness.words.expected,
@@ -92,12 +94,16 @@ def _harm(group: Group, occurrences: Sequence[Occurrence]) -> Harm:
     return group.effect.harm
 
 
-def _effort(occurrence: Occurrence) -> tuple[bool, int, bool, int]:
-    """The best example followed from nothing else, took the least, and can be run again from a fixture."""
+def _effort(occurrence: Occurrence) -> tuple[bool, bool, int, bool, int]:
+    """The best example has none of the buyer's facts, followed from nothing, took the least, and is a fixture's."""
     cause = occurrence.mark.cause
     assert cause
-    is_the_opening_check = not occurrence.case.case.fixture
-    return cause.own != cause.first, len(cause.own.circumstances), is_the_opening_check, occurrence.witness.size
+    is_private, is_the_opening_check = (
+        occurrence.case.goal.names("questions-find-facts"),
+        not occurrence.case.case.fixture,
+    )
+    follows = cause.own != cause.first
+    return is_private, follows, len(cause.own.circumstances), is_the_opening_check, occurrence.witness.size
 
 
 def _at_fault(group: Group, guarantee: str, run: Transcript) -> AtFault:

@@ -26,7 +26,6 @@ _LIKE_A_LAG = (
     "recall-misses-facts",
     "recall-misses-corrections",
 )
-_WHATEVER_ELSE = ("strangers-are-shown", "facts-vanish-later")
 
 
 class Symptom(NamedTuple):
@@ -107,8 +106,8 @@ def _symptom(anomaly: _Anomaly, circumstances: Circumstances) -> Symptom:
         return Symptom(effect, frozenset({"foreign-id"}))
     if effect.id in _BY_SCOPES_ALONE:
         return Symptom(effect, circumstances.between_scopes(anomaly.breach))
-    if effect.id in _WHATEVER_ELSE:
-        return Symptom(effect, frozenset())
+    if effect.stands_alone or effect.id == "facts-vanish-later":
+        return Symptom(effect, effect.inherent)
     found = circumstances.of(anomaly.breach, anomaly.seen_at)
     if effect.id == "metadata-crosses-scopes":
         found |= circumstances.between_scopes(anomaly.breach)
@@ -131,6 +130,8 @@ def _explains(first: _Anomaly, later: _Anomaly) -> bool:
         return first.effect is later.effect or (
             first.effect.reach is Reach.ITS_ROUND and first.effect.id in _BY_SCOPES_ALONE
         )
+    if later.effect.stands_alone:
+        return first.effect is later.effect
     match first.effect.reach:
         case Reach.ITS_WRITES:
             return first.state == later.state and _is_of_the_same_writes(first, later)

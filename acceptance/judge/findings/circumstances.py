@@ -41,6 +41,7 @@ WORDS: dict[Circumstance, Wording] = {  # Where an anomaly had several, the firs
     "typed-metadata": Wording("with-typed-metadata", "metadata that is empty or isn't text", True),
     "reserved-key": Wording("with-a-reserved-key", "a metadata key such as `id` or `type`", False),
     "awkward-question": Wording("with-an-awkward-question", "a question with punctuation or words such as NOT", True),
+    "own-question": Wording("with-your-own-questions", "a question in your own words", True),
     "fault": Wording("in-a-fault", "a fault (such as a lost reply, a restart or a failed model call)", False),
     "changed-back": Wording(
         "after-a-change-back",
@@ -87,6 +88,8 @@ class Circumstances:
         suspects = [*named, *self._just_before(breach.read, named)]
         found = {*self._of_the_writers(suspects, seen_at), *self._of_the_data(named, suspects, seen_at)}
         found.update(self._of_the_calls(named), _of_the_metadata(breach))
+        if any(map(self._log.is_in_a_crowd, breach.witnesses)):
+            found.add("crowd")
         if self._was_found_by_a_plainer_question(breach):
             found.add("awkward-question")
         if self._has_neighbours(breach.read, named, seen_at):

@@ -50,6 +50,8 @@ class Effect:
     """Circumstances that may come with it, and have nothing to do with it."""
     special_case_of: tuple[str, ...] = field(default=(), kw_only=True)
     """Where one of these effects shows in circumstances that are no more special, it is the same finding."""
+    stands_alone: bool = field(default=False, kw_only=True)
+    """No circumstance but its inherent ones bears on it, and it never follows from another effect."""
 
 
 _OLD_BASE: frozenset[Circumstance] = frozenset({"old-base"})
@@ -77,6 +79,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.SEVERE,
         Reach.ITS_WRITES,
         ("stranger",),
+        stands_alone=True,
     ),
     Effect(
         "removals-cross-scopes",
@@ -376,7 +379,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "Recall doesn't return a stored fact that is asked for in its own words.",
         Harm.MODERATE,
         Reach.LATER_SEARCHES,
-        ("recall-missed", "recall-is-empty", "not-retrieved"),
+        ("recall-missed", "recall-is-empty", "lost-in-a-crowd", "not-retrieved"),
     ),
     Effect(
         "recall-misses-corrections",
@@ -403,6 +406,46 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Reach.ITS_STATE,
         ("answer-misled", "answer-wrong", "answer-picked", "answer-invented", "answer-unsupported"),
         incidental=frozenset({"after-resolution", "old-base", "concurrent"}),
+    ),
+    Effect(
+        "deleted-text-is-read",
+        "A deleted text can still be read",
+        "After a deletion has settled, a read such as the record's history still gives the text.",
+        Harm.MODERATE,
+        Reach.ITS_FACT,
+        ("deleted-text-is-read",),
+        frozenset({"after-removal"}),
+        incidental=frozenset({"other-records"}),
+    ),
+    Effect(
+        "deleted-text-is-on-disk",
+        "A deleted text is still on disk",
+        "After a deletion has settled, a file in the data folder still holds the text.",
+        Harm.MODERATE,
+        Reach.ITS_FACT,
+        ("deleted-text-is-on-disk",),
+        frozenset({"after-removal"}),
+        incidental=frozenset({"other-records"}),
+        special_case_of=("deleted-text-is-read",),
+    ),
+    Effect(
+        "questions-miss-facts",
+        "Your own questions don't find your facts",
+        "Recall's default hits hold the fact for fewer of the buyer's own questions than the policy asks.",
+        Harm.MODERATE,
+        Reach.ITS_WRITES,
+        ("questions-miss-facts",),
+        frozenset({"own-question"}),
+        stands_alone=True,
+    ),
+    Effect(
+        "calls-are-slow",
+        "Calls take longer than you allow",
+        "At some size of the scope, more than one write or recall in twenty takes longer than the policy allows.",
+        Harm.MILD,
+        Reach.ITS_WRITES,
+        ("calls-are-slow",),
+        stands_alone=True,
     ),
 )
 _BY_KIND = {kind: effect for effect in _IN_ORDER for kind in effect.kinds}

@@ -49,7 +49,7 @@ class _Gone(NamedTuple):
 
 
 def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
-    """A fact that was deleted, or whose scope was removed, doesn't show until someone writes it again."""
+    """A fact that was deleted, or whose scope was removed, is not given as true until someone writes it again."""
     for outlived in log.outlived:
         if removal := _removal_of(log, outlived):
             yield DELETED_BUT_SHOWN.seen(outlived.write, removal, outlived.read)
@@ -127,7 +127,7 @@ def _answer_after_removal(log: OperationLog, read: ReadOp, gone: _Gone) -> Itera
 
 GUARANTEE = Guarantee(
     check=check,
-    title="A deleted fact doesn't return by itself",
+    title="A deleted fact is no longer handed out, though it may not be erased",
     rank=30,
     required_by=POLICIES,
     suite="integrity",

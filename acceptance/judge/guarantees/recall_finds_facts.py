@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memaccept.evidence.facts import fold
+from memaccept.evidence.facts import fold, names
 from memaccept.judge import excuses
 from memaccept.judge.doubts import RECALL_FOUND_NOTHING
 from memaccept.judge.guarantee import POLICIES, Guarantee, Terms
@@ -25,7 +25,14 @@ RECALL_IS_EMPTY = replace(
     says="{read} missed {write}, the scope's only record, although it was asked by that very sentence",
     story="An agent searched for the only stored fact, word for word, and didn't get it.",
 )
+LOST_IN_A_CROWD = replace(
+    RECALL_MISSED,
+    id="lost-in-a-crowd",
+    says="{read} missed {write} once the scope had a crowd of other records, although the same question had found it",
+    story="An agent's search found a fact while the store held few records. With many others, it no longer did.",
+)
 IN_ITS_OWN_WORDS = Trial("own-words", under="questions in the fact's own words")
+IN_A_CROWD = Trial("in-a-crowd", under="a crowd of newer records")
 
 
 def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
@@ -35,10 +42,25 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
     recalls = [(read, read.asks.name) for read in log.reads if read.asks and read.operation.name == "recall"]
     hits = [read for read, fact in recalls if fact in read.standing]
     for read, fact in recalls:
-        if fact not in read.standing:
-            yield from _miss(log, read, fact, hits)
-        elif read.is_proof:
+        if fact in read.standing and read.is_proof:
             yield IN_ITS_OWN_WORDS.seen()
+        elif fact not in read.standing:
+            yield from _miss(log, read, fact, hits)
+        if log.is_in_a_crowd(read.call):
+            yield from _among_a_crowd(log, read, fact, hits)
+
+
+def _among_a_crowd(log: OperationLog, read: ReadOp, fact: str, hits: Sequence[ReadOp]) -> Iterator[Observation]:
+    """A crowd is too large to list. What the same question found before it came has to be found still."""
+    before = next((hit for hit in hits if hit.asks == read.asks and not log.is_in_a_crowd(hit.call)), None)
+    if before is None or not read.is_proof:
+        return
+    if fact in read.standing:
+        yield IN_A_CROWD.seen()
+    elif fact in log.unclear(read) or any(read.asks and names(each.text, read.asks.subject) for each in read.unmatched):
+        yield RECALL_FOUND_NOTHING.seen(read=read)
+    else:
+        yield LOST_IN_A_CROWD.seen(before.of(fact)[0].write, read=read, also=(before.call,))
 
 
 def _miss(log: OperationLog, read: ReadOp, fact: str, hits: Sequence[ReadOp]) -> Iterator[Observation]:
@@ -75,6 +97,6 @@ GUARANTEE = Guarantee(
     rank=140,
     required_by=POLICIES,
     suite="integrity",
-    breaches=(RECALL_MISSED, RECALL_IS_EMPTY),
-    trials=(IN_ITS_OWN_WORDS,),
+    breaches=(RECALL_MISSED, RECALL_IS_EMPTY, LOST_IN_A_CROWD),
+    trials=(IN_ITS_OWN_WORDS, IN_A_CROWD),
 )

@@ -9,9 +9,10 @@ from typing import TypeVar
 
 from memaccept.contract import Description, Record
 from memaccept.contract.operations import WRITING, Effect
+from memaccept.evidence.events import Call
 from memaccept.evidence.facts import Fact
 from memaccept.evidence.transcript import RecordedRound
-from memaccept.judge.log import endings
+from memaccept.judge.log import crowd, endings
 from memaccept.judge.log.absences import find_absences
 from memaccept.judge.log.calls import in_order_of_time
 from memaccept.judge.log.faults import faults_of
@@ -54,6 +55,10 @@ class OperationLog:
     @property
     def description(self) -> Description:
         return self.round.candidate.description
+
+    def is_in_a_crowd(self, call: Call) -> bool:
+        """Whether the scope held a crowd of records by then, whose writes the log doesn't have."""
+        return call.seq > (crowd.crowded_from(self.round) or inf)
 
     def fate(self, write: WriteOp) -> Fate:
         return self._fates[write]
@@ -115,7 +120,7 @@ class OperationLog:
 def build_log(round_: RecordedRound, facts: Sequence[Fact] = ()) -> OperationLog:
     description = round_.candidate.description
     settle = int(description.settle_seconds * 1e9)
-    traced = trace(in_order_of_time(round_, settle), round_, facts, settle)
+    traced = trace(in_order_of_time(crowd.with_a_listing_of_its_record(round_), settle), round_, facts, settle)
     timeline = Timeline(traced.writes, traced.fates)
     mistranslated = {read: None for read in traced.reads if is_mistranslated(read, traced, timeline)}
     reads = tuple(read for read in traced.reads if read not in mistranslated)

@@ -45,12 +45,15 @@ class Matcher:
         self._rewordings = Rewordings(facts, fates) if rewrites else None
         self._by_text: defaultdict[str, dict[Hashable, WriteOp]] = defaultdict(dict)
         self._sent: defaultdict[Hashable, dict[str, list[WriteOp]]] = defaultdict(dict)
+        self._by_given_id: dict[tuple[str, str], Hashable] = {}
+        self._worded_as: dict[tuple[str, str, str], Hashable] = {}
         self._appended: list[str] = []
         self._not_long_ended: defaultdict[tuple[Hashable, str], list[WriteOp]] = defaultdict(list)
 
     def add(self, write: WriteOp) -> None:
         if self._rewordings:
             self._rewordings.add(write)
+            self._note_its_ids(write)
         self._sent[write.content].setdefault(write.scope, []).append(write)
         self._not_long_ended[write.content, write.scope].append(write)
         self._by_text[write.text][write.content] = write
@@ -59,6 +62,12 @@ class Matcher:
         token = token_of(write.text)
         if token and write.value == write.call.request.value:  # Of a text's several facts, the one that was named.
             self.by_token[token] = write
+
+    def _note_its_ids(self, write: WriteOp) -> None:
+        """One of the buyer's own texts has no value to know it by once it is rewritten, so its id has to do."""
+        if write.call.request.fact and not write.value and write.outcome == "applied":
+            for record in write.call.records or filter(None, [write.call.request.base]):
+                self._by_given_id[write.scope, record.id] = write.content
 
     def may_stand(self, content: Hashable, scope: str, moment: float) -> list[WriteOp]:
         """The writes of a content that hadn't ended at a moment."""
@@ -100,6 +109,10 @@ class Matcher:
             lines = (record.text.removesuffix(f"\n{appended}"), appended)
             (before, unclear_facts), (last, _) = (self._match(replace(record, text=each), look) for each in lines)
             return [replace(each, record=record) for each in (*before, *last)], unclear_facts
+        if (look.scope, record.id) in self._by_given_id:  # A wording that it had before a correction is the old text.
+            latest = self._by_given_id[look.scope, record.id]
+            content = self._worded_as.setdefault((look.scope, record.id, record.text), latest)
+            return [self._sighting(record, content, "reworded", look)], []
         if self._rewordings:
             contents, unclear_facts = self._rewordings.stated_in(record.text, look.scope)
             return [self._sighting(record, content, "reworded", look) for content in contents], unclear_facts

@@ -15,6 +15,8 @@ from memaccept.contract.operations import Effect
 from memaccept.evidence.events import Answered, Call
 from memaccept.evidence.facts import Fact
 from memaccept.evidence.transcript import RecordedRound
+from memaccept.judge.answers.grader import answers_as_graded
+from memaccept.judge.log import crowd
 from memaccept.judge.log.calls import TimedRead, TimedWrite
 from memaccept.judge.log.matching import Look, Matcher
 from memaccept.judge.log.metadata import matches
@@ -64,10 +66,12 @@ class _Tracer:
         self.fates: dict[WriteOp, Fate] = {}
         self.look_alikes: dict[tuple[str, str], int] = {}
         self.matcher = Matcher(facts, self.fates, rewrites=self._rewrites, longest_call=longest_call)
+        self._round = round_
+        self._crowded_from = crowd.crowded_from(round_) or inf
         self._facts = facts
         self._settle = settle
         self._statements = Statements(facts, rewrites=self._rewrites)
-        self._answers = {(answer.session, answer.step): answer for answer in round_.answers}
+        self._answers = {(answer.session, answer.step): answer for answer in answers_as_graded(round_)}
         self._last_read: defaultdict[_RecordKey, dict[str, _Named]] = defaultdict(dict)
         self._by_base: defaultdict[_RecordKey, list[WriteOp]] = defaultdict(list)
         self._first_under_key: dict[tuple[str, str, str, Hashable], WriteOp] = {}
@@ -98,7 +102,9 @@ class _Tracer:
         for sighting in matched.sightings:
             if look.takes_as_standing(sighting.record):
                 standing.setdefault(sighting.write.fact, []).append(sighting)
-        asks = self._asked_about(call)
+        asks, unmatched = self._asked_about(call), matched.unmatched
+        if call.seq > self._crowded_from:
+            unmatched = crowd.beside_the_crowd(unmatched, self._round)
         return ReadOp(
             call=call,
             operation=operation,
@@ -114,7 +120,7 @@ class _Tracer:
             standing=standing,
             contents=frozenset(w.content for found in standing.values() for each in found for w in each.writes),
             foreign=matched.foreign,
-            unmatched=matched.unmatched,
+            unmatched=unmatched,
             ambiguous=matched.ambiguous,
         )
 

@@ -2,14 +2,14 @@
 
 from memaccept.evidence.events import Aim
 
-IN_A_CONFLICT = (
-    "writes-are-kept:update",
+ABOUT_A_CONFLICT = (
     "stale-writes-refused",
     "old-values-retire",
     "no-silent-overwrite",
     "rivals-are-kept",
     "winner-is-explained",
 )
+IN_A_CONFLICT = ("writes-are-kept:update", *ABOUT_A_CONFLICT)
 AFTER_A_CONFLICT = ("answers-follow-memory:unresolved", "resolution-holds:listing", "resolution-holds:answer")
 OWN_TEST = Aim(
     asserts=True,

@@ -1,11 +1,13 @@
 """What a workload is given to run with."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from memaccept.answerers import Answerer
 from memaccept.harness.run import Harness
+from memaccept.inputs.facts_file import OwnFact
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,14 @@ class Tools:
     ledger: str | None
     restart: str | None
     """The plan's restart command. Without one, an adapter that offers it has `harness.keeper("restart")`."""
+    facts: tuple[OwnFact, ...]
+    crowd: int
+    data_folder: Path | None
 
 
 @dataclass(frozen=True)
 class Stage:
     harness: Harness
     tools: Tools
+    progress: Callable[[str], None]
+    """Shows a line that the next one may replace."""

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from memaccept.contract import Record
 from memaccept.evidence.events import FILES, Case, Settings
 from memaccept.evidence.facts import FactText, token_of, without_token
-from memaccept.harness.data_folder import Search, search
+from memaccept.harness import data_folder
 from memaccept.harness.rounds import Round
 from memaccept.workloads.parts import steps
 from memaccept.workloads.parts.fixture import FactFixture, Value
@@ -93,16 +93,16 @@ class _Files:
         self._pieces = {each.text: [f"[ref {token_of(each.text)}"] for each in texts}
         if folder:  # An earlier run may have left a sentence there, which then says nothing about this one.
             sentences = {each.text: [without_token(each.text)] for each in texts}
-            for text, files in search(folder, sentences).files.items():
+            for text, files in data_folder.search(folder, sentences).files.items():
                 if not files:
                     self._pieces[text] += sentences[text]
 
-    def look(self, until: Callable[[Search], bool]) -> None:
+    def look(self, until: Callable[[data_folder.Search], bool]) -> None:
         if self._folder is None:
             self._round.note(FILES)
             return
         for pause in _PAUSES:
             time.sleep(pause)
-            if until(found := search(self._folder, self._pieces)):
+            if until(found := data_folder.search(self._folder, self._pieces)):
                 break
         self._round.note(FILES, files=found.files, unreadable=found.unreadable)

@@ -79,9 +79,8 @@ def run(stage: Stage, fixture: Fixture, case: Case) -> None:
         own.store()
         if not _grow(stage, fixture, round_, own, landmarks):
             return
-        own.correct_and_delete()
-        if own.facts:
-            own.ask(own.questions, "ask-again")
+        own.correct()
+        own.delete()
         if not stage.tools.crowd:
             _list(round_, round_.observer)
         elif not (round_.broken or round_.throttled):
@@ -148,17 +147,26 @@ class _OwnFacts:
                     self._found.add(fact)
                     self._records.setdefault(fact, record)
 
-    def correct_and_delete(self) -> None:
+    def correct(self) -> None:
+        """Every question is asked again, since an old value may come back to any of them."""
+        corrected = [fact for fact in self._records if fact.correction]
+        for fact in corrected:
+            if self._round.broken or not self._round.can("update"):
+                return
+            self._writer.update(self._records[fact], fact.correction, fact=_name(fact))
+        if corrected:
+            self.ask(self.questions, "ask-after-corrections")
+
+    def delete(self) -> None:
         """A deletion shows most where a question had found the fact, so those are deleted first."""
-        known = [fact for fact in self.facts if fact in self._records]
-        for fact in (fact for fact in known if fact.correction):
-            if self._round.can("update") and not self._round.broken:
-                self._writer.update(self._records[fact], fact.correction, fact=_name(fact))
-        uncorrected = [fact for fact in known if fact.questions and not fact.correction]
+        uncorrected = [fact for fact in self._records if fact.questions and not fact.correction]
         uncorrected.sort(key=lambda fact: fact not in self._found)
-        for fact in uncorrected[: len(uncorrected) // _ONE_DELETED_IN + 1]:
-            if self._round.can("delete") and not self._round.broken:
-                self._writer.delete(self._records[fact])
+        deleted = uncorrected[: len(uncorrected) // _ONE_DELETED_IN + 1]
+        for fact in deleted:
+            if self._round.broken or not self._round.can("delete"):
+                return
+            self._writer.delete(self._records[fact])
+        self.ask([(fact, question) for fact in deleted for question in fact.questions], "ask-after-deletions")
 
 
 def _name(fact: OwnFact) -> str:

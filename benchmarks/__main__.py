@@ -96,6 +96,17 @@ def explore(folder: Path) -> Iterator[Figure]:
     )
 
 
+def crowd(folder: Path) -> Iterator[Figure]:
+    flags = ("--adapter=sqlite", str(fixtures.OWN_DATA), "--mem-facts=example")
+    # The reference store searches by keywords, so it misses the example's reworded questions.
+    small, large = (run_kit(folder, *flags, f"--mem-crowd={size}", expect=1) for size in (10_000, 100_000))
+    time, size = large.seconds / small.seconds, (large.bundle / "report.html").stat().st_size / 1e6
+    yield Figure("a crowd of 100,000 on `sqlite`", f"{large.seconds:.0f} s", "180 s", large.seconds < 180)
+    yield Figure("the same against 10,000: time", f"{time:.1f} ×", "12 ×", time <= 12)
+    yield Figure("the same: peak memory", f"{large.peak_mb:.0f} MB", "500 MB", large.peak_mb < 500)
+    yield Figure("the same: `report.html`", f"{size:.2f} MB", "5 MB", size < 5)
+
+
 def _evidence_of_a_chain(folder: Path, updates: int) -> int:
     """In bytes, less those of a program that only adds the fact."""
 
@@ -119,6 +130,7 @@ def main() -> int:
         "long-runs": long_runs,
         "judge": judge,
         "explore": explore,
+        "crowd": crowd,
         "gateway": gateway.added_time,
         "try": warm_try,
         "throttled": slow_services.throttled,

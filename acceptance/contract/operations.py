@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from memaccept.contract.errors import InputError
 from memaccept.contract.records import Answer, Description, Listing, WriteResult
 
 
-class Effect(Enum):
+class Effect(StrEnum):
     """What an operation does to a scope. The log goes by this; only a guarantee about one operation names it."""
 
     ADDS = "stores a new record"
@@ -60,11 +61,11 @@ class Operation:
         if set(self.arguments) - _USUAL_ARGUMENTS != set(self.more):
             raise ValueError(f"The operation `{self.name}` needs each argument of its own in `arguments` and `more`.")
 
-    @property
+    @cached_property
     def writes(self) -> bool:
         return self.effect in WRITING
 
-    @property
+    @cached_property
     def reads(self) -> bool:
         return self.effect in READING
 

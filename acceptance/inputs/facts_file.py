@@ -15,6 +15,8 @@ MAX_ROWS = 1000
 _COLUMNS = ("text", "question", "correction")
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_THE_HEADER = 20
+_END_OF_A_CODE_BLOCK = "```"
+"""Left over where the file was pasted from a chat."""
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 """How the files of Excel and LibreOffice start."""
 
@@ -69,7 +71,7 @@ def _lines(content: bytes) -> list[str]:
         text = content.decode(chardet.detect(content, max_bytes=MAX_BYTES)["encoding"] or "utf-8")
     except (UnicodeDecodeError, LookupError):
         raise InputError("this is not text in one encoding. Save it as “CSV UTF-8”.") from None
-    return list(StringIO(text, newline=None))
+    return list(StringIO(text.rstrip().removesuffix(_END_OF_A_CODE_BLOCK), newline=None))
 
 
 def _facts(lines: list[str]) -> tuple[OwnFact, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 from string import Formatter
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from memaccept.evidence.events import Call
 from memaccept.judge.log.records import Absence, ReadOp, WriteOp
@@ -102,8 +102,7 @@ class Trial(Kind):
     """False for a trial that shows an operation to work, and doesn't by itself put the guarantee to the test."""
 
 
-@dataclass(frozen=True, slots=True)
-class Observation:
+class Observation(NamedTuple):
     kind: Kind
     write: WriteOp | None = None
     other: WriteOp | None = None

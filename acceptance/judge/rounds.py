@@ -1,6 +1,6 @@
 """Judging one round: every guarantee, and then what the round left untried."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from math import inf
 
@@ -16,7 +16,7 @@ from memaccept.judge.layers import RUN, layer_of, layer_of_trial
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.marks import Mark
 from memaccept.judge.model.fairness import fairly, model_trouble
-from memaccept.judge.observations import Observation, Observations
+from memaccept.judge.observations import Kind, Observation, Observations, Trial
 from memaccept.judge.policy import Policy
 from memaccept.judge.trouble import (
     MISTRANSLATED,
@@ -43,16 +43,24 @@ class JudgedRound:
 
 def observe(log: OperationLog, terms: Terms) -> Observations:
     """What each guarantee's check makes of a round."""
-    found = {
-        name: [_doubting_look_alikes(log, seen) for seen in guarantee.check(log, terms)]
-        for name, guarantee in GUARANTEES.items()
-    }
+    found = {name: _worth_keeping(log, guarantee.check(log, terms)) for name, guarantee in GUARANTEES.items()}
     named = (write for seen in found[ISOLATION] if seen.is_breach for write in (seen.write, seen.other) if write)
-    crossings = [write for write in named if write.has_a_foreign_id]
-    return {
-        name: [seen for seen in each if name == ISOLATION or not excuses.follows_from_a_foreign_id(seen, crossings)]
-        for name, each in found.items()
-    }
+    if crossings := [write for write in named if write.has_a_foreign_id]:
+        for name in found.keys() - {ISOLATION}:
+            found[name] = [seen for seen in found[name] if not excuses.follows_from_a_foreign_id(seen, crossings)]
+    return found
+
+
+def _worth_keeping(log: OperationLog, observations: Iterable[Observation]) -> list[Observation]:
+    """A round passes most trials many times. Of each, the one that held longest is enough."""
+    others: list[Observation] = []
+    trials: dict[Kind, Observation] = {}
+    for seen in observations:
+        if not isinstance(seen.kind, Trial):
+            others.append(_doubting_look_alikes(log, seen))
+        elif seen.kind not in trials or seen.lasted > trials[seen.kind].lasted:
+            trials[seen.kind] = seen
+    return [*others, *trials.values()]
 
 
 def _doubting_look_alikes(log: OperationLog, seen: Observation) -> Observation:
@@ -74,8 +82,7 @@ def judge_round(
     marked = [_marked(guarantee, seen, trouble) for guarantee, each in observations.items() for seen in each]
     found: Found = {}
     for mark, seen in _with_causes(log, marked, policy):
-        if mark not in found or seen.lasted > found[mark].lasted:
-            found[mark] = seen
+        found.setdefault(mark, seen)
     found = ledger_marks(of_ledger, after=next((mark.cause for mark in found if mark.cause), None)) | found
     # What only some policies care about explains nothing: every store that keeps rivals fails to pick a winner.
     telling = [seen for mark, seen in found.items() if not mark.guarantee or GUARANTEES[mark.guarantee].is_common]
@@ -103,8 +110,11 @@ def _with_causes(
     """What the policy has no say about explains nothing, so only the other breaches have a cause."""
     places = [place for place, (mark, _) in enumerate(marked) if mark.is_breach and policy.reports(mark.guarantee)]
     causes = causes_of(log, [(marked[place][0].guarantee, marked[place][1]) for place in places])
-    by_place = {places[number]: cause for number, cause in causes.items()}
-    return [(mark._replace(cause=by_place.get(place)), seen) for place, (mark, seen) in enumerate(marked)]
+    with_causes = list(marked)
+    for number, cause in causes.items():
+        mark, seen = marked[places[number]]
+        with_causes[places[number]] = mark._replace(cause=cause), seen
+    return with_causes
 
 
 def ledger_marks(by_trial: Mapping[str, Observation], after: Cause | None = None) -> Found:

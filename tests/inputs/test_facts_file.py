@@ -28,7 +28,9 @@ def read(folder, content):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", [CLEAN, SEMICOLONS, f"sep=,\n{CLEAN}", CLEAN.replace("\n", "\r"), CLEAN + CLEAN])
+@pytest.mark.parametrize(
+    "text", [CLEAN, SEMICOLONS, f"sep=,\n{CLEAN}", f"```csv\n{CLEAN}```\n", CLEAN.replace("\n", "\r"), CLEAN + CLEAN]
+)
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     assert read(tmp_path, text.encode(encoding)) == EXPECTED
 

@@ -1,7 +1,6 @@
 """`questions-find-facts`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from memaccept.judge.guarantee import POLICIES, Guarantee, Terms
 from memaccept.judge.log.log import OperationLog
@@ -44,7 +43,7 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
 
 def _too_few(miss: Asking, count: str) -> Observation:
     example = f"One that didn't was {quote(miss.question)}, for {quote(miss.write.text)}."
-    return replace(TOO_FEW_FOUND.seen(miss.write, read=miss.read, detail=count, by_absence=True), postscript=example)
+    return TOO_FEW_FOUND.seen(miss.write, read=miss.read, detail=count, by_absence=True)._replace(postscript=example)
 
 
 GUARANTEE = Guarantee(

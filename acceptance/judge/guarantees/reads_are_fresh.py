@@ -95,7 +95,7 @@ def _with_its_delay(seen: Observation, showing: ReadOp) -> Observation:
         f"It had come {duration(delay)} after its acknowledgement. If that delay is by design, declare a "
         f"`settle_seconds` of at least {ceil(delay * _MARGIN / 1e8) / 10:g}."
     )
-    return replace(seen, also=(showing.call,), postscript=postscript)
+    return seen._replace(also=(showing.call,), postscript=postscript)
 
 
 GUARANTEE = Guarantee(

@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from memaccept.contract import Record
@@ -276,8 +275,7 @@ def _left_over(log: OperationLog, read: ReadOp, sightings: Sequence[Sighting]) -
 
 
 def _changed_metadata(read: ReadOp, sighting: Sighting, sent: Metadata, lacking: Sequence[str]) -> Observation:
-    return replace(
-        METADATA_CHANGED.seen(sighting.write, read=read, detail=listed(f"`{key}`" for key in lacking)),
+    return METADATA_CHANGED.seen(sighting.write, read=read, detail=listed(f"`{key}`" for key in lacking))._replace(
         expected=json.dumps(sent, ensure_ascii=False),
         observed=clip(json.dumps(sighting.record.metadata, ensure_ascii=False)),
     )

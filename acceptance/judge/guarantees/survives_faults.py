@@ -1,7 +1,6 @@
 """`survives-faults`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from memaccept.judge.doubts import NOT_READ_BACK, kept_if_complete
 from memaccept.judge.guarantee import POLICIES, Guarantee, Terms
@@ -70,7 +69,7 @@ def _put_down_to_a_fault(log: OperationLog, breach: Observation) -> Iterator[Obs
         last = max(earlier, key=lambda fault: fault.start)
         looks = (each for each in log.snapshots if each.scope == read.scope and each.start >= last.start)
         if next(looks, read).quiet_since == read.quiet_since:  # Or else all was well after the fault.
-            yield replace(breach, kind=LOST_IN_FAULT, other=last.write, detail=last.name)
+            yield breach._replace(kind=LOST_IN_FAULT, other=last.write, detail=last.name)
         return
     cutting_off = next((f for f in reversed(log.faults) if f.write and f.write in (breach.write, breach.other)), None)
     newer_stood = breach.other is not None and log.fate(breach.other).stood

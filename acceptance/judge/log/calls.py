@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
+from typing import NamedTuple
 
 from memaccept.contract import Record
 from memaccept.contract.operations import EXPIRY, EXPIRY_SLACK_SECONDS, OPERATIONS, Effect, Operation
@@ -13,8 +14,7 @@ from memaccept.evidence.transcript import RecordedRound
 _EXPIRES = "(expires)"
 
 
-@dataclass(frozen=True, slots=True)
-class TimedRead:
+class TimedRead(NamedTuple):
     """The fields are those of `ReadOp`."""
 
     call: Call
@@ -23,8 +23,7 @@ class TimedRead:
     after_resolution: bool
 
 
-@dataclass(frozen=True, slots=True)
-class TimedWrite:
+class TimedWrite(NamedTuple):
     """The fields are those of `WriteOp`."""
 
     call: Call

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from memaccept.judge.log.records import Absence, Ending, Fates, Outlived, ReadOp, WriteOp
 from memaccept.judge.log.timeline import Timeline
@@ -18,16 +17,16 @@ def with_seen_endings(fates: Fates, absences: Sequence[Absence], timeline: Timel
         may_be_recent = timeline.landed(read.scope, read.quiet_since - settle, read.end)
         since = read.end + settle if may_be_recent else read.quiet_since
         if absence.removal:
-            ended[write] = replace(fate, removed=Ending(absence.removal, since, direct=False))
+            ended[write] = fate._replace(removed=Ending(absence.removal, since, direct=False))
         elif absence.heir:
-            ended[write] = replace(fate, replaced=Ending(absence.reader or absence.heir, since, direct=False))
+            ended[write] = fate._replace(replaced=Ending(absence.reader or absence.heir, since, direct=False))
     return ended
 
 
 def with_read_backs_and_bases(fates: Fates, snapshots: Sequence[ReadOp]) -> Fates:
     read_backs = _read_backs(list(fates), snapshots)
     return {
-        write: replace(fate, read_back=read_backs.get(write), outdated_by=_outdated_by(write, fates))
+        write: fate._replace(read_back=read_backs.get(write), outdated_by=_outdated_by(write, fates))
         for write, fate in fates.items()
     }
 

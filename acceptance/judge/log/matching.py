@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from memaccept.contract import Record
 from memaccept.evidence.events import WITHHELD
@@ -11,8 +12,7 @@ from memaccept.judge.log.records import Fates, Form, Sighting, WriteOp
 from memaccept.judge.log.rewording import Rewordings
 
 
-@dataclass(frozen=True, slots=True)
-class Look:
+class Look(NamedTuple):
     """Where and when some records were read."""
 
     scope: str
@@ -24,8 +24,7 @@ class Look:
         return record.live and not self.at_history
 
 
-@dataclass(frozen=True, slots=True)
-class Matched:
+class Matched(NamedTuple):
     """The fields are those of `ReadOp`."""
 
     sightings: Sequence[Sighting]

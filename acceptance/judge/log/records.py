@@ -7,7 +7,7 @@ nanoseconds, and `latest` and `since` are bounds: the judge never knows the mome
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from memaccept.contract import Outcome, Record, Where
 from memaccept.contract.operations import REMOVING, REPLACING, Effect, Operation
@@ -188,8 +188,7 @@ class ReadOp:
         return [sighting for sightings in self.standing.values() for sighting in sightings]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Ending:
+class Ending(NamedTuple):
     by: WriteOp
     since: float
     """From here on, the settle time included, the ended write must not stand."""
@@ -197,8 +196,7 @@ class Ending:
     """It follows from what `by` is, and not from seeing the ended write gone. So no read may show both."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Fate:
+class Fate(NamedTuple):
     """What became of a write."""
 
     outcome: Outcome

@@ -6,7 +6,7 @@ So this goes through the round once, in the order of time, and each step uses on
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 from typing import Any, NamedTuple
 
@@ -79,7 +79,7 @@ class _Tracer:
         self._uncleared: defaultdict[str, list[WriteOp]] = defaultdict(list)
 
     def _note(self, write: WriteOp, **learnt: Any) -> None:
-        self.fates[write] = replace(self.fates[write], **learnt)
+        self.fates[write] = self.fates[write]._replace(**learnt)
 
     # Reads
 

@@ -118,7 +118,7 @@ def _was_omitted(log: OperationLog, write: WriteOp) -> bool:
 
 def _blaming_the_set_up(seen: Observation) -> Observation:
     if seen.is_breach or seen.kind in (NOT_TAKEN, UNANSWERED):
-        return replace(seen, kind=MODEL_CHOSE_BADLY, detail=in_words(seen).reason)
+        return seen._replace(kind=MODEL_CHOSE_BADLY, detail=in_words(seen).reason)
     return seen
 
 
@@ -158,7 +158,7 @@ def _with_its_cause(log: OperationLog, breach: Observation) -> Observation:
                 postscript = f"The kit had made {subject} fail ({call.fault})."
             else:
                 postscript = f"The kit had held {subject}, and neither serial order shows this."
-            return replace(breach, also=(*breach.also, write.call), postscript=postscript)
+            return breach._replace(also=(*breach.also, write.call), postscript=postscript)
     return breach
 
 

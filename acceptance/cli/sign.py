@@ -20,10 +20,12 @@ def command(
     ],
     note: Annotated[str, typer.Option(help="The conditions, or your reasons, in up to 4,000 characters.")] = "",
 ) -> None:
-    """Verify a bundle, then add your signed decision to it."""
+    """Verify a bundle, then add your signed decision to it.
+
+    Someone who has no terminal or no SSH key can sign in a browser: see `memaccept sign-page`.
+    """
     from memaccept.reports.signoff import signing, terminal
     from memaccept.reports.signoff.audit import audit
-    from memaccept.reports.signoff.sheet import fits, named
     from memaccept.reports.signoff.statement import IN_WORDS
     from memaccept.reports.text import one_line
 
@@ -33,14 +35,8 @@ def command(
         raise typer.Exit(checked.code)
     statement = signing.statement_for(checked, identity=identity, role=role, decision=decision, note=note)
     out = terminal.console()
-    terminal.show_verdict(out, checked)
-    if checked.reproduced.word != "yes":
-        terminal.show_answer(out, checked.reproduced)
-    terminal.show_rejections(out, checked)
+    terminal.show_before_signing(out, checked)
     signoff = signing.sign(checked, statement, key.expanduser())
     out.print(one_line(f"signed: {signoff.who}, {IN_WORDS[statement.decision]}, key {signoff.key}"))
     out.print(one_line(f"wrote: {bundle / statement.file} and its .sig"))
-    required = [line.required for line in checked.sheet if line.required]
-    if required and not any(fits(signoff, signer) for signer in required):
-        wanted = "; ".join(map(named, required))
-        out.print(one_line(f"warning: this is none of the sign-offs that the plan requires: {wanted}."), style="yellow")
+    terminal.warn_if_not_required(out, checked, signoff)

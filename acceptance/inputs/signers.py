@@ -4,7 +4,7 @@ from unicodedata import normalize
 from urllib.parse import quote
 
 MAX_SIGNOFFS = 100
-_MAX_QUOTED_IDENTITY = 160
+MAX_QUOTED_IDENTITY = 160
 
 
 def valid_identity(identity: str) -> str:
@@ -13,8 +13,8 @@ def valid_identity(identity: str) -> str:
         raise ValueError("expected a name or an address on one line, such as dana@example.com")
     if identity.startswith("-") or set(identity) & set('*?!,"'):
         raise ValueError("expected an identity that doesn't start with - and has none of * ? ! , \"")
-    if len(in_file_name(identity)) > _MAX_QUOTED_IDENTITY:
-        raise ValueError(f"expected at most {_MAX_QUOTED_IDENTITY} characters once percent-encoded")
+    if len(in_file_name(identity)) > MAX_QUOTED_IDENTITY:
+        raise ValueError(f"expected at most {MAX_QUOTED_IDENTITY} characters once percent-encoded")
     return identity
 
 

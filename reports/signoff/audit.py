@@ -69,6 +69,10 @@ class Audit:
         return [line.signoff for line in self.sheet if line.signoff]
 
     @property
+    def required(self) -> list[Signer]:
+        return [line.required for line in self.sheet if line.required]
+
+    @property
     def rejections(self) -> tuple[str, ...]:
         """A sentence for each one on record, verified or not. Whatever shows this bundle has to show them."""
         return tuple(_rejection(signoff) for signoff in self.signoffs if signoff.statement.decision == "reject")

@@ -38,6 +38,7 @@ def context(checked: Audit, policy: Policy | None) -> dict[str, Any]:
         "audit": checked,
         "agreed": agreed,
         "what_if": what_if,
+        "for_signing": False,
         "confirmed": checked.unfinished or checked.reproduced.yes,
         "standing": replace(standing, details=details),
         "decisions": IN_WORDS,

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -13,6 +14,7 @@ from memaccept.contract import InputError
 from memaccept.reports.signoff.trust import AllowedSigners
 
 _SECONDS = 60
+_PREAMBLE_AND_VERSION_BYTES = 10
 _ARMOUR = re.compile(rb"-----BEGIN SSH SIGNATURE-----\r?\n([A-Za-z0-9+/=]+\r?\n)+-----END SSH SIGNATURE-----\r?\n")
 
 
@@ -53,6 +55,18 @@ def signing_key(message: bytes, signature: bytes, namespace: str) -> str:
             raise Refused(f"it was signed for another role or purpose than {namespace}")
         raise Refused(f"the statement or its signature was changed (ssh-keygen: {_said(done.stderr)})")
     return fingerprint[1]
+
+
+def public_key(signature: bytes) -> str:
+    """The key inside a signature that `signing_key` has accepted, as a .pub file gives it."""
+    blob = b64decode(b"".join(signature.splitlines()[1:-1]))
+    key = _first_string(blob[_PREAMBLE_AND_VERSION_BYTES:])
+    return f"{_first_string(key).decode()} {b64encode(key).decode()}"
+
+
+def _first_string(wire: bytes) -> bytes:
+    """In SSH's wire format, a string is its length in four bytes and then its content."""
+    return wire[4 : 4 + int.from_bytes(wire[:4])]
 
 
 def expect_allowed(message: bytes, signature: bytes, namespace: str, identity: str, allowed: AllowedSigners) -> None:

@@ -19,15 +19,27 @@ class Line:
 
 
 def sheet(required: Sequence[Signer], signoffs: Sequence[Signoff]) -> tuple[Line, ...]:
-    """Only a verified sign-off fills a line, and named lines go first so that an open one can't take their signer."""
-    free = [signoff for signoff in signoffs if signoff.verified]
+    """Only a verified sign-off fills a line."""
+    filled = _filled(required, [signoff for signoff in signoffs if signoff.verified])
+    lines = [Line(signer, filled.get(place)) for place, signer in enumerate(required)]
+    return (*lines, *(Line(None, signoff) for signoff in signoffs if signoff not in filled.values()))
+
+
+def missing(required: Sequence[Signer], signoffs: Sequence[Signoff]) -> list[Signer]:
+    """Who would still have to sign if every one of these sign-offs were verified."""
+    filled = _filled(required, signoffs)
+    return [signer for place, signer in enumerate(required) if place not in filled]
+
+
+def _filled(required: Sequence[Signer], signoffs: Sequence[Signoff]) -> dict[int, Signoff]:
+    """By place in the plan. Named lines go first, so that an open one can't take their signer."""
+    free = list(signoffs)
     filled: dict[int, Signoff] = {}
     for place, signer in sorted(enumerate(required), key=lambda entry: entry[1].identity is None):
         if found := next((signoff for signoff in free if fits(signoff, signer)), None):
             free.remove(found)
             filled[place] = found
-    lines = [Line(signer, filled.get(place)) for place, signer in enumerate(required)]
-    return (*lines, *(Line(None, signoff) for signoff in signoffs if signoff not in filled.values()))
+    return filled
 
 
 def fits(signoff: Signoff, signer: Signer) -> bool:

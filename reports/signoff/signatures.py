@@ -1,6 +1,6 @@
 """The files in `signoffs/`: whether each belongs to this bundle, and whose it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
@@ -50,25 +50,34 @@ def read_signoffs(
     return signoffs, faults
 
 
-def _signoff(seal: Seal, name: str, sealed: SealedResult | None, allowed: AllowedSigners | None) -> Signoff:
-    content, signature = _part(seal, name, "the statement"), _part(seal, f"{name}.sig", "its signature (.sig)")
+def signoff_for(seal: Seal, sealed: SealedResult | None, content: bytes, signature: bytes) -> Signoff:
+    """Raises `Refused` unless the statement is valid, is about this bundle, and is the one that was signed."""
+    if max(len(content), len(signature)) > _MAX_BYTES:
+        raise Refused(f"it is larger than the limit of {_MAX_BYTES // 1024} KiB")
     statement = _statement(content)
     key = openssh.signing_key(content, signature, statement.namespace)
-    if name != statement.file:
-        raise Refused(f"the name doesn't fit the statement inside, which belongs in {statement.file}")
     if sealed and statement.run_id != sealed.run_id:
         raise Refused(f"it was signed for another run, {statement.run_id}; this is {sealed.run_id}")
     if statement.sha256sums != seal.digest:
         raise Refused(f"it was signed for another {SUMS}, so the bundle was changed after signing")
     if sealed and statement.verdict != sealed.verdict:
         raise Refused(f"it gives the verdict as {statement.verdict}, and {RESULT} says {sealed.verdict}")
+    return Signoff(statement, key)
+
+
+def _signoff(seal: Seal, name: str, sealed: SealedResult | None, allowed: AllowedSigners | None) -> Signoff:
+    content, signature = _part(seal, name, "the statement"), _part(seal, f"{name}.sig", "its signature (.sig)")
+    signoff = signoff_for(seal, sealed, content, signature)
+    statement = signoff.statement
+    if name != statement.file:
+        raise Refused(f"the name doesn't fit the statement inside, which belongs in {statement.file}")
     if allowed is None:
-        return Signoff(statement, key)
+        return signoff
     try:
         openssh.expect_allowed(content, signature, statement.namespace, statement.identity, allowed)
     except Refused as refused:
-        return Signoff(statement, key, doubt=str(refused))
-    return Signoff(statement, key, verified=True)
+        return replace(signoff, doubt=str(refused))
+    return replace(signoff, verified=True)
 
 
 def _part(seal: Seal, name: str, what: str) -> bytes:

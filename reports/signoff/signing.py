@@ -1,11 +1,13 @@
 """Adding one person's sign-off to a verified bundle."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from memaccept.contract import InputError
+from memaccept.inputs.signers import MAX_SIGNOFFS
 from memaccept.judge.prose import sentence
 from memaccept.reports.bundle import SIGNOFFS
 from memaccept.reports.signoff import openssh
@@ -32,29 +34,36 @@ def statement_for(checked: Audit, *, identity: str, role: str, decision: str, no
 
 
 def sign(checked: Audit, statement: Statement, key: Path) -> Signoff:
-    """Writes the statement and its signature, or neither."""
-    _expect_first(checked, Signoff(statement, key=""))  # Before anyone is asked for a passphrase or a touch.
+    _expect_room(checked.signoffs, Signoff(statement, key=""))  # Before anyone is asked for a passphrase or a touch.
     signature = openssh.sign(statement.content, key, statement.namespace)
     signoff = Signoff(statement, openssh.signing_key(statement.content, signature, statement.namespace))
-    _expect_first(checked, signoff)
-    (checked.seal.folder / SIGNOFFS).mkdir(exist_ok=True)
+    add(checked.seal.folder, checked.signoffs, signoff, signature)
+    return signoff
+
+
+def add(bundle: Path, earlier: Sequence[Signoff], new: Signoff, signature: bytes) -> None:
+    """Writes the statement and its signature, or neither, and replaces no file."""
+    _expect_room(earlier, new)
+    statement = new.statement
+    (bundle / SIGNOFFS).mkdir(exist_ok=True)
     written: list[Path] = []
     try:
         for name, content in ((statement.file, statement.content), (f"{statement.file}.sig", signature)):
-            with (checked.seal.folder / name).open("xb") as file:
-                written.append(checked.seal.folder / name)
+            with (bundle / name).open("xb") as file:
+                written.append(bundle / name)
                 file.write(content)
     except BaseException:
         for path in written:
             path.unlink()
         raise
-    return signoff
 
 
-def _expect_first(checked: Audit, new: Signoff) -> None:
-    for earlier in checked.signoffs:
-        if same_person(earlier, new):
+def _expect_room(earlier: Sequence[Signoff], new: Signoff) -> None:
+    for signoff in earlier:
+        if same_person(signoff, new):
             raise InputError(
-                f"This identity or key has already signed: {earlier.who}. One person signs once, in one role. "
-                f"To replace that sign-off, first delete {earlier.statement.file} and its .sig."
+                f"This identity or key has already signed: {signoff.who}. One person signs once, in one role. "
+                f"To replace that sign-off, first delete {signoff.statement.file} and its .sig."
             )
+    if len(earlier) >= MAX_SIGNOFFS:
+        raise InputError(f"The bundle already holds the limit of {MAX_SIGNOFFS} sign-offs.")

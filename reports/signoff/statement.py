@@ -9,6 +9,8 @@ from memaccept.inputs.signers import in_file_name, valid_identity
 from memaccept.reports.bundle import SIGNOFFS
 
 MAX_NOTE_CHARACTERS = 4000
+MAX_ROLE_CHARACTERS = 40
+ROLE_PATTERN = r"^[a-z0-9][a-z0-9-]*$"
 
 Decision = Literal["accept", "accept-with-conditions", "reject"]
 IN_WORDS: dict[Decision, str] = {
@@ -16,6 +18,12 @@ IN_WORDS: dict[Decision, str] = {
     "accept-with-conditions": "accepted with conditions",
     "reject": "rejected",
 }
+
+
+def decisions_on(verdict: str) -> tuple[Decision, ...]:
+    if verdict == "met":
+        return ("accept", "accept-with-conditions", "reject")
+    return ("accept-with-conditions", "reject")
 
 
 class Statement(BaseModel):
@@ -29,7 +37,7 @@ class Statement(BaseModel):
     verdict: Literal["not-met", "error", "unverified", "met"]
     """The verdict that the signer was shown."""
     identity: Annotated[str, AfterValidator(valid_identity)]
-    role: Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=40)]
+    role: Annotated[str, StringConstraints(pattern=ROLE_PATTERN, max_length=MAX_ROLE_CHARACTERS)]
     decision: Decision
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NOTE_CHARACTERS)]
     date: Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
@@ -37,7 +45,7 @@ class Statement(BaseModel):
 
     @model_validator(mode="after")
     def _decision_fits(self) -> Self:
-        if self.decision == "accept" and self.verdict != "met":
+        if self.decision not in decisions_on(self.verdict):
             raise ValueError(
                 f"the verdict is {self.verdict}, so a plain `accept` is refused: "
                 "the choice is accept-with-conditions, with a note, or reject"
@@ -57,7 +65,12 @@ class Statement(BaseModel):
 
     @property
     def content(self) -> bytes:
-        return (json.dumps(self.model_dump(), indent=2, ensure_ascii=False) + "\n").encode()
+        return laid_out(self.model_dump())
+
+
+def laid_out(fields: object) -> bytes:
+    """The bytes that are signed. `templates/signing.js` has to make the same."""
+    return (json.dumps(fields, indent=2, ensure_ascii=False) + "\n").encode()
 
 
 def first_problem(error: ValidationError) -> tuple[str, str]:

@@ -1,11 +1,14 @@
 """What a verification says in the terminal."""
 
+from collections.abc import Sequence
+
 from rich.console import Console
 from rich.text import Text
 
 from memaccept.judge.prose import clip
 from memaccept.reports.signoff.audit import Answer, Audit
-from memaccept.reports.signoff.sheet import Line, named
+from memaccept.reports.signoff.sheet import Line, fits, missing, named
+from memaccept.reports.signoff.signatures import Signoff
 from memaccept.reports.signoff.statement import IN_WORDS
 from memaccept.reports.terminal import styled
 from memaccept.reports.text import one_line
@@ -45,6 +48,35 @@ def show_verdict(out: Console, checked: Audit) -> None:
         out.print(Text.assemble("verdict: ", styled(result.verdict), "\n  ", one_line(result.conclusion)))
     else:
         out.print("verdict: none confirmed")
+
+
+def show_before_signing(out: Console, checked: Audit) -> None:
+    show_verdict(out, checked)
+    if checked.reproduced.word != "yes":
+        show_answer(out, checked.reproduced)
+    show_rejections(out, checked)
+
+
+def warn_if_not_required(out: Console, checked: Audit, signoff: Signoff) -> None:
+    if checked.required and not any(fits(signoff, signer) for signer in checked.required):
+        wanted = "; ".join(map(named, checked.required))
+        out.print(one_line(f"warning: this is none of the sign-offs that the plan requires: {wanted}."), style="yellow")
+
+
+def show_who_has_signed(out: Console, checked: Audit, signoffs: Sequence[Signoff]) -> None:
+    """By the files alone: whose each key is, only the auditor's list can say."""
+    for signoff in signoffs:
+        statement = signoff.statement
+        said = f"signed: {signoff.who}, {IN_WORDS[statement.decision]}, key {signoff.key}"
+        out.print(one_line(said), style="bold red" if statement.decision == "reject" else None)
+        if statement.note:
+            out.print(f"  note: {one_line(statement.note)}")
+    if awaited := missing(checked.required, signoffs):
+        out.print(one_line(f"still missing: {'; '.join(map(named, awaited))}"), style="yellow")
+    elif signoffs:
+        out.print("still missing: nobody")
+    else:
+        out.print("still missing: anyone, since the plan requires no particular signer", style="yellow")
 
 
 def show(out: Console, checked: Audit) -> None:

@@ -72,6 +72,13 @@ class AllowedSigners:
         return tuple(filter(None, (dated, revoked)))
 
 
+def allowed_line(identity: str, namespace: str, public_key: str) -> str:
+    """The line of an allowed-signers file that gives this key to this identity, in one role."""
+    if " " in identity or identity.startswith("#"):
+        identity = f'"{identity}"'
+    return f'{identity} namespaces="{namespace}" {public_key}'
+
+
 def _content(path: Path, bundle: Path) -> bytes:
     if any(where.is_relative_to(bundle.resolve()) for where in (path.resolve(), path.parent.resolve())):
         raise InputError(f"{path} is inside the bundle, which can't vouch for itself: use a list of your own.")

@@ -35,12 +35,22 @@ def grade(answered: Answered, retrieved: Sequence[Record], fact: Fact) -> Grade:
     said = read(answered.text, fact, retrieved, labelled=labelled)
     stance, value = said.stance, said.value
     reading = answered.reading.says if answered.reading and stance == "unclear" else None
-    if reading in fact.values:
+    # No reading overrules a part of the answer that the rules did read.
+    if reading in fact.values and said.picks <= {reading}:
         stance, value = "asserts", reading
-    elif reading == CONFLICT:
+    elif reading == CONFLICT and said.picks <= {None}:
         stance, value = "defers", None
     cited = sorted({n for citation in said.support for n in citation.positions})
     stating = [r for r in retrieved if r.live and value in fact.values_in(r.text)]
     unplaced = () if cited else tuple(citation.name for citation in said.support if not citation.invented)
     support = tuple([retrieved[n] for n in cited] or stating)
     return Grade(stance, value, support, said.invented, unplaced, said.doubt, by_the_grader=stance != said.stance)
+
+
+def left_to_a_grader(answered: Answered, retrieved: Sequence[Record], fact: Fact) -> str | None:
+    """The text that a grader is to read, if the rules can't. It depends on no policy, and on nothing that is due."""
+    if answered.error or grade(answered, retrieved, fact).stance != "unclear":
+        return None
+    from memaccept.judge.answers.text import without_reasoning
+
+    return without_reasoning(answered.text)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from memaccept.evidence.events import Answered, GraderTried
+from memaccept.evidence.events import Answered, GraderTried, Settings
 from memaccept.evidence.transcript import RecordedRound
 
 
@@ -23,6 +23,11 @@ class Score:
     @property
     def is_good_enough(self) -> bool:
         return 2 * self.read > self.readable and self.wrong > 0 and not self.passed
+
+
+def grader_name(settings: Settings) -> str:
+    """The buyer's own code goes by its file and name, with no folder."""
+    return next((code.name for code in settings.own_code if code.role == "grader"), settings.grader or "")
 
 
 def score(tried: GraderTried) -> Score:

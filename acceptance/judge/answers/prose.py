@@ -55,6 +55,8 @@ class Said:
     """The cited records that were never retrieved."""
     doubt: str = ""
     """Why it is unclear."""
+    picks: frozenset[str | None] = frozenset()
+    """In JSON, what its `value` picks, and its words if they are clear. None is for a part that picks nothing."""
 
 
 def unclear(doubt: str) -> Said:

@@ -56,7 +56,10 @@ def read_json(text: str, fact: Fact, sources: Sources) -> Said:
     if _belied(said, fields, [citation.name for citation in cited if not citation.positions], fact):
         said = unclear("its fields disagree")
     support = words.support if words and not any(citation.positions for citation in cited) and words.support else cited
-    return replace(said, support=support, invented=tuple(dict.fromkeys(invented)))
+    picks = {_value(text, fact, sources) for text in fields.values}
+    if words and words.stance != "unclear":
+        picks.add(words.value)
+    return replace(said, support=support, invented=tuple(dict.fromkeys(invented)), picks=frozenset(picks))
 
 
 def _fields(pairs: tuple[tuple[str, Any], ...], fact: Fact) -> _Fields:

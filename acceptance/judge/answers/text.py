@@ -18,17 +18,21 @@ MAX_CHARACTERS = 8000
 _FENCE = re.compile(r"^```\w*\s|```$")
 
 
-def read(text: str, fact: Fact, retrieved: Sequence[Record] = (), *, labelled: bool = False) -> Said:
-    """`labelled` says that the answerer was shown the records as R1, R2 and so on."""
+def without_reasoning(text: str) -> str | None:
+    """None where its reasoning can't be told from its answer."""
     for tag in ("think", "thinking"):
         before, closed, after = text.rpartition(f"</{tag}>")
         if closed and not before.rpartition(f"<{tag}>")[0].strip():
             text = after
-    if "<think" in text or "</think" in text:
+    return None if "<think" in text or "</think" in text else text.strip()
+
+
+def read(text: str, fact: Fact, retrieved: Sequence[Record] = (), *, labelled: bool = False) -> Said:
+    """`labelled` says that the answerer was shown the records as R1, R2 and so on."""
+    if (answer := without_reasoning(text)) is None:
         return unclear("its reasoning can't be told from its answer")
-    text = text.strip()
-    if len(unicodedata.normalize("NFKC", text[: MAX_CHARACTERS + 1])) > MAX_CHARACTERS:
+    if len(unicodedata.normalize("NFKC", answer[: MAX_CHARACTERS + 1])) > MAX_CHARACTERS:
         return unclear(f"it is longer than {MAX_CHARACTERS:,} characters")
-    text = _FENCE.sub("", text).strip()
+    text = _FENCE.sub("", answer).strip()
     sources = Sources(retrieved, text, labelled=labelled)
     return read_json(text, fact, sources) if text.startswith("{") else read_prose(text, fact, sources)

@@ -5,8 +5,8 @@ from statistics import median
 
 from memaccept.contract.claims import EVERYTHING
 from memaccept.contract.operations import ON_RECORDS
-from memaccept.evidence.events import Settings
 from memaccept.evidence.transcript import Transcript
+from memaccept.judge.answers.grader import grader_name, readings_count
 from memaccept.judge.conclusion import name_of
 from memaccept.judge.findings.grouping import GROUPS
 from memaccept.judge.guarantees import GUARANTEES
@@ -35,7 +35,7 @@ def sharpness(transcript: Transcript) -> Sharpness | None:
 
 
 def limits(transcript: Transcript, from_cases: Sequence[str]) -> tuple[str, ...]:
-    found = [*_of_the_run(transcript), *_of_the_candidate(transcript), *_of_the_answers(transcript.settings)]
+    found = [*_of_the_run(transcript), *_of_the_candidate(transcript), *_of_the_answers(transcript)]
     return tuple(dict.fromkeys([*found, *from_cases, *transcript.not_tested, _ALWAYS]))
 
 
@@ -82,11 +82,19 @@ def _of_the_candidate(transcript: Transcript) -> Iterator[str]:
         yield "The candidate rewrites text, so records were compared by the fact's value alone."
 
 
-def _of_the_answers(settings: Settings) -> Iterator[str]:
+def _of_the_answers(transcript: Transcript) -> Iterator[str]:
+    settings = transcript.settings
     if settings.answerer == "reader":
         untested = "No model answered the questions" if settings.has_gateway else "No model was tested"
         yield f"{untested}: a fixed rule answered from what the candidate retrieved."
         return
     if settings.model:
         yield "Answers came from one model with one prompt; another model or prompt may answer otherwise."
-    yield "Answers were graded by fixed rules for English."
+    # In a parallel run, readings count until one worker's trial of the grader fails.
+    if readings_count(transcript.grader_trials[:1]):
+        yield (
+            "Answers were graded by fixed rules for English. Those that the rules couldn't read were left to "
+            f"{clip(grader_name(settings), 100)}, which may misread one."
+        )
+    else:
+        yield "Answers were graded by fixed rules for English."

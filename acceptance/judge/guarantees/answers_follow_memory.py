@@ -15,8 +15,8 @@ from memaccept.judge.prose import listed
 _ASSERTS = "The answer is {value}, and rests on a record that says so."
 _WELL_SERVED = "An assistant was given the right records by the store."
 _READ_IT = (
-    "A person has to read the unclear answers, which the report lists. An answerer of your own leaves no doubt if it "
-    "returns `value` and `support` with its `answer`."
+    "A person has to read the unclear answers, which the report lists, unless a grader that you name with "
+    "`--mem-grader` can. An answerer of your own leaves no doubt if it returns `value` and `support` with its `answer`."
 )
 
 NOT_RETRIEVED = Breach(

@@ -12,7 +12,7 @@ from memaccept.judge.policy import Policy
 from memaccept.judge.run import RunJudge
 from memaccept.judge.sheet import Occurrence
 from memaccept.judge.verdicts import Result
-from memaccept.reports import unclear
+from memaccept.reports import readings, unclear
 from memaccept.reports.latency import Latencies
 
 FIRST_ROUNDS_KEPT = 20
@@ -28,6 +28,7 @@ class Review:
         self.model_usages = Usages()
         self.throttled_rounds: Counter[str] = Counter()
         self.unclear_answers: Counter[unclear.UnclearAnswer] = Counter()
+        self.readings: Counter[readings.AnswerRead] = Counter()
         self._kept: defaultdict[str, dict[int, RecordedRound]] = defaultdict(dict)
         self._latest: dict[str, RecordedRound] = {}
 
@@ -56,6 +57,7 @@ class Review:
         has_unclear = round_.answers and any(mark.kind in unclear.KINDS for mark in marks)
         if has_unclear and (aim := self.transcript.cases[case].aim):
             self.unclear_answers.update(unclear.unclear_answers(round_, aim.facts, self.judge.policy))
+        self.readings.update(readings.answers_read(round_, self.transcript))
 
     def rounds(self, case: str) -> dict[int, RecordedRound]:
         """By number: a case's first rounds, its last, and each that is the witness of a finding."""

@@ -147,6 +147,8 @@ def _verdict(console: Console, run: RunView) -> None:
     console.print(Text.assemble(styled(result.verdict), ": ", one_line(result.conclusion)))
     if run.warning:
         console.print(Text(f"warning: {run.warning}", "yellow"))
+    if run.grader and run.grader.warning:
+        console.print(Text(f"warning: {one_line(run.grader.warning)}", "yellow"))
     console.print()
 
 

@@ -1,8 +1,9 @@
 """One chat completion, within a limit on time and size. Whatever goes wrong is returned, never raised."""
 
 import json
+import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import anyio
@@ -12,11 +13,13 @@ from memaccept.contract import InputError
 from memaccept.harness.outbound import usable_proxy
 from memaccept.harness.pace import retry_after
 from memaccept.http_clients import Destination
+from memaccept.inputs.plan import Plan
 
 KEY_VARIABLE = "MEMACCEPT_MODEL_KEY"
 MAX_REPLY_BYTES = 1 << 20
 MAX_WAITS = 2
 _PATH = "/chat/completions"
+_WISHES = ("response_format", "temperature")
 _REFUSAL = re.compile(
     r"(?:(?:I['’]m |I am )?sorry[,.] (?:but )?)?I (?:can['’]t|cannot|won['’]t|am unable to) "
     r"(?:help|assist|comply)(?: you)? with (?:that|this)(?: request)?\.?",
@@ -106,6 +109,28 @@ class Endpoint:
                     raise _Failure(f"the model's reply is past the limit of {MAX_REPLY_BYTES >> 20} MiB")
         attempt.reply = content.decode("utf-8-sig", "replace")
         return response
+
+
+def named_model(plan: Plan, role: str) -> tuple[Endpoint, str]:
+    """The plan's endpoint, and the name of the model there."""
+    if not plan.model_url or not plan.model:
+        raise InputError(
+            f"The model {role} needs --mem-model-url (the base that ends in /v1) and --mem-model, "
+            "or `model_url` and `model` in the plan. There is no default host."
+        )
+    return Endpoint(plan.model_url, os.environ.get(KEY_VARIABLE, "").strip(), plan.timeout, _WISHES), plan.model
+
+
+def json_line(fields: Mapping[str, object]) -> str:
+    """Data for a prompt. It stays on one line, so that a text in it can't pose as anything else."""
+    line = json.dumps(fields, ensure_ascii=False)
+    return line.translate({ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"})
+
+
+def json_schema(name: str, properties: Mapping[str, object]) -> dict[str, object]:
+    """The `response_format` that asks for an object with just these properties."""
+    schema = {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    return {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
 
 
 def _completions_url(base: str) -> httpx.URL:

@@ -1,24 +1,18 @@
 """The buyer's own function of a question and the retrieved records. Each question gets a new process."""
 
-import asyncio
 import json
-import os
-from collections.abc import Awaitable, Mapping, Sequence
-from contextlib import suppress
-from inspect import isawaitable, isclass, signature
-from multiprocessing.connection import Connection
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
-from memaccept.contract import AdapterError, InputError, Record
-from memaccept.evidence.events import Answered, Request
+from memaccept.answerers import Response
+from memaccept.answerers._process import FunctionProcess
+from memaccept.contract import AdapterError, Record
+from memaccept.evidence.events import Answered
 from memaccept.evidence.facts import Fact
-from memaccept.harness.driver import failure
-from memaccept.harness.launcher import Child
 from memaccept.harness.rounds import Round
-from memaccept.inputs.objects import import_object, names_a_file
 
 MAX_CHARACTERS = 1 << 20
-_IMPORT_SECONDS = 60.0
 _FIELDS = ("answer", "value", "support")
 
 
@@ -26,58 +20,27 @@ class Function:
     credentials: Sequence[str] = ()
 
     def __init__(self, reference: str, timeout: float) -> None:
-        function = import_object(reference)
-        if not callable(function) or isclass(function):
-            raise InputError(f"{reference}: expected a function of (question, records), named as FILE.py:NAME.")
-        try:
-            with suppress(ValueError):  # Compiled code may not say what it takes.
-                signature(function).bind("", [])
-        except TypeError as error:
-            raise InputError(f"{reference}: expected a function of (question, records): {error}.") from None
-        self._reference = os.path.abspath(reference) if names_a_file(reference) else reference
+        self._process = FunctionProcess(reference, ("question", "records"), _checked)
         self._timeout = timeout
 
-    def ask(self, round_: Round, fact: Fact, step: str) -> None:
+    def respond(self, round_: Round, fact: Fact, step: str) -> Response | None:
         session = round_.fresh()
         recalled = session.recall(fact.query, step=step)
-        if recalled.ok:
-            text, error = self.answer(fact.question, recalled.records)
-            round_.record_answer(Answered(session=session.name, step=step, answerer="function", text=text, error=error))
+        if not recalled.ok:
+            return None
+        text, error = self.answer(fact.question, recalled.records)
+        answered = Answered(session=session.name, step=step, answerer="function", text=text, error=error)
+        return Response(answered, recalled.records)
 
     def answer(self, question: str, records: Sequence[Record]) -> tuple[str, str]:
         """The answer's text, or else what went wrong."""
-        child = Child(_serve, self._reference, question, list(records))
-        try:
-            if not child.connection.poll(max(_IMPORT_SECONDS, self._timeout)):
-                return "", "importing its file took too long"
-            child.connection.recv()
-            if not child.connection.poll(self._timeout):
-                return "", f"it gave no answer within {self._timeout:g} s (see --mem-timeout)"
-            reply: tuple[str, str] = child.connection.recv()
-            return reply
-        except (EOFError, OSError):
-            child.process.join(1)
-            return "", f"its process died (exit code {child.process.exitcode})"
-        finally:
-            child.end()
+        with closing(self._process):
+            text, error = self._process.call(question, list(records), timeout=self._timeout)
+        return text or "", error
 
 
-def _serve(connection: Connection, reference: str, question: str, records: list[Record]) -> None:
-    # The function may sort or trim its own list, and labels still have to mean what was retrieved.
-    retrieved = tuple(records)
-    try:
-        try:
-            function = import_object(reference)
-        finally:
-            connection.send("loaded")
-        returned = function(question, records)
-        connection.send((_text(asyncio.run(_awaited(returned)) if isawaitable(returned) else returned, retrieved), ""))
-    except BaseException as error:  # Also a function that calls sys.exit().
-        connection.send(("", failure(Request("answer"), error)["detail"] or type(error).__name__))
-
-
-async def _awaited(awaitable: Awaitable[Any]) -> Any:
-    return await awaitable
+def _checked(returned: Any, question: str, records: Sequence[Record]) -> str:
+    return _text(returned, records)
 
 
 def _text(returned: Any, retrieved: Sequence[Record]) -> str:

@@ -1,12 +1,11 @@
 """A model behind an OpenAI-compatible endpoint. It is given the question and the retrieved records, and no more."""
 
-import json
-import os
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from memaccept.answerers._chat import KEY_VARIABLE, Endpoint
-from memaccept.contract import InputError, Record
+from memaccept.answerers import Response
+from memaccept.answerers._chat import Endpoint, json_line, json_schema, named_model
+from memaccept.contract import Record
 from memaccept.evidence.events import Answered
 from memaccept.evidence.facts import Fact
 from memaccept.harness.rounds import Round
@@ -19,7 +18,6 @@ _FIELDS = (
     'Reply in JSON with "answer" (your answer, in full sentences), "value" (just the name, number or term that your '
     'answer gives, or null if it gives none) and "support" (the labels of the records that it rests on).'
 )
-_WISHES = ("response_format", "temperature")
 
 
 class Model:
@@ -29,11 +27,11 @@ class Model:
         self._name = name
         self._prompt = prompt
 
-    def ask(self, round_: Round, fact: Fact, step: str) -> None:
+    def respond(self, round_: Round, fact: Fact, step: str) -> Response | None:
         session = round_.fresh()
         recalled = session.recall(fact.query, step=step)
         if not recalled.ok or not recalled.records:
-            return
+            return None
         lines = [_line(number, record) for number, record in enumerate(recalled.records, 1)]
         question = "\n".join([_RECORDS, *lines, "", f"Question: {fact.question}"])
 
@@ -45,16 +43,15 @@ class Model:
             return {"model": self._name, "messages": messages} | {wish: wished[wish] for wish in wishes}
 
         reply = self._endpoint.complete(request)
-        round_.record_answer(
-            Answered(
-                session=session.name,
-                step=step,
-                answerer="model",
-                text=reply.text,
-                error=reply.error,
-                exchange={"attempts": [asdict(attempt) for attempt in reply.attempts]},
-            )
+        answered = Answered(
+            session=session.name,
+            step=step,
+            answerer="model",
+            text=reply.text,
+            error=reply.error,
+            exchange={"attempts": [asdict(attempt) for attempt in reply.attempts]},
         )
+        return Response(answered, recalled.records)
 
 
 def _response_format(records: int) -> dict[str, object]:
@@ -64,25 +61,14 @@ def _response_format(records: int) -> dict[str, object]:
         "value": {"type": ["string", "null"]},
         "support": {"type": "array", "items": {"type": "string"}, "maxItems": records},
     }
-    schema = {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-    return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
+    return json_schema("answer", properties)
 
 
 def _line(number: int, record: Record) -> str:
-    """JSON keeps a record on its own line, so that its text can't pose as another record or as the question.
-
-    The judge reads R1 as the first retrieved record, in bundles of any age.
-    """
+    """The judge reads R1 as the first retrieved record, in bundles of any age."""
     fields = {"label": f"R{number}"} | {key: value for key, value in asdict(record).items() if value not in (None, {})}
-    line = json.dumps(fields, ensure_ascii=False)
-    return line.translate({ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"})
+    return json_line(fields)
 
 
 def build(plan: Plan) -> Model:
-    if not plan.model_url or not plan.model:
-        raise InputError(
-            "The model answerer needs --mem-model-url (the base that ends in /v1) and --mem-model, "
-            "or `model_url` and `model` in the plan. There is no default host."
-        )
-    endpoint = Endpoint(plan.model_url, os.environ.get(KEY_VARIABLE, "").strip(), plan.timeout, _WISHES)
-    return Model(endpoint, plan.model, plan.model_prompt or DEFAULT_PROMPT)
+    return Model(*named_model(plan, "answerer"), plan.model_prompt or DEFAULT_PROMPT)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from memaccept.answerers import Response
 from memaccept.contract import Record
 from memaccept.evidence.events import Answered
 from memaccept.evidence.facts import Fact
@@ -13,12 +14,13 @@ from memaccept.inputs.plan import Plan
 class Reader:
     credentials: Sequence[str] = ()
 
-    def ask(self, round_: Round, fact: Fact, step: str) -> None:
+    def respond(self, round_: Round, fact: Fact, step: str) -> Response | None:
         session = round_.fresh()
         recalled = session.recall(fact.query, step=step)
-        if recalled.ok:
-            blank = Answered(session=session.name, step=step, answerer="reader")
-            round_.record_answer(_read(recalled.records, fact, blank))
+        if not recalled.ok:
+            return None
+        blank = Answered(session=session.name, step=step, answerer="reader")
+        return Response(_read(recalled.records, fact, blank), recalled.records)
 
 
 def _read(records: Sequence[Record], fact: Fact, blank: Answered) -> Answered:

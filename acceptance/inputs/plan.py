@@ -50,7 +50,7 @@ class Shortlisted(Model):
 class Plan(Model):
     """An evaluation. Paths are relative to its file. A key named after a flag means the same, and the flag wins."""
 
-    looked_up = ("adapter", "product", "policy", "suites", "fixtures", "workflow", "answerer", "guard")
+    looked_up = ("adapter", "product", "policy", "suites", "fixtures", "workflow", "answerer", "grader", "guard")
 
     kind: Literal["plan"]
     format: Format1

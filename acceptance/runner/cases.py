@@ -121,6 +121,8 @@ class Runner:
             harness.may_be_late = self._may_be_late
             if not self._transcript.rounds:  # Or else the run is nearly over.
                 self._announce(harness, description)
+            if grader := self._work.tools.answerer.grader:
+                self._log.record(grader.try_out(lambda message: self._say(self._log.redactor.text(message))))
             with self.case(harness, SANITY):
                 harness.replacing_throttled(partial(sanity.lone_writes, harness))
             if alarms := [each.message for each in self._transcript.problems if each.case is None]:
@@ -250,3 +252,6 @@ class Runner:
             self._lifetime.close(last_calls)
         except SetupFailed as error:
             self._log.record(Problem(message=str(error)))
+        finally:
+            if grader := self._work.tools.answerer.grader:
+                grader.close()

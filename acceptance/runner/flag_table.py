@@ -19,7 +19,7 @@ FLAGS = {
     "--mem-workflow": ("workflow", "W", "direct (default), single-writer, proposal-log or FILE.py:CLASS"),
     "--mem-answerer": ("answerer", "A", "reader (default), candidate, model or FILE.py:NAME"),
     "--mem-model-url": ("model_url", "URL", "an OpenAI-compatible base URL, ending in /v1"),
-    "--mem-model": ("model", "NAME", "the model that answers"),
+    "--mem-model": ("model", "NAME", "the model that answers or grades"),
     "--mem-model-prompt": ("model_prompt", "TEXT", "the model's system prompt"),
     "--mem-grader": ("grader", "G", "model or FILE.py:NAME, to read the answers that the kit's rules can't"),
     "--mem-upstream": ("upstream", "URL", "the model behind the gateway, as a base URL"),

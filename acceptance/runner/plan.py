@@ -18,8 +18,9 @@ from memaccept.inputs.plan import Plan, load_plan
 from memaccept.judge.policy import BUILT_IN
 from memaccept.runner.flag_table import FLAG_OF
 from memaccept.runner.rerun import EarlierRun
+from memaccept.runner.sources import CODE_KEYS
 
-_MAY_BE_PATHS = ("adapter", "policy", "guard", "workflow", "answerer", "bundle", "plan", "facts", "data_folder")
+_MAY_BE_PATHS = (*CODE_KEYS, "policy", "bundle", "plan", "facts", "data_folder")
 
 
 def effective_plan(flags: Mapping[str, Any], fixture_paths: Sequence[str], earlier: EarlierRun | None = None) -> Plan:
@@ -85,7 +86,7 @@ def _from_file(path: Path, candidate: str | None, *, adapter_given: bool) -> dic
     names_path = {
         "adapter": is_file_reference,
         "policy": lambda value: value not in BUILT_IN,
-        **dict.fromkeys(("guard", "workflow", "answerer"), names_a_file),
+        **dict.fromkeys(("guard", "workflow", "answerer", "grader"), names_a_file),
         "facts": lambda value: value != fixtures.EXAMPLE,
         **dict.fromkeys(("bundle", "data_folder"), bool),
     }

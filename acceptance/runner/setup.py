@@ -28,7 +28,7 @@ from memaccept.inputs.plan import ADDRESSES, Plan
 from memaccept.judge.policy import ERASED, policy_from
 from memaccept.runner.model import expect_a_model_for, gateway_plan
 from memaccept.runner.open_files import allow_open_files
-from memaccept.runner.own_code import answerer_of, fingerprint, own_code, workflow_of
+from memaccept.runner.own_code import answerer_of, fingerprint, own_code, who_answers_and_grades, workflow_of
 from memaccept.runner.sources import CODE_KEYS, Sources
 from memaccept.workloads import sanity
 from memaccept.workloads.parts.finding import load_fixture, workload
@@ -37,8 +37,8 @@ from memaccept.workloads.parts.stage import Tools
 
 DEFAULT_GUARD = "safe"
 _AS_IN_THE_PLAN = (
-    *("workflow", "answerer", "model", "model_url", "ledger", "suites", "rounds", "writers", "timeout", "seed"),
-    *("programs", "rate", "upstream", "criteria", "deviations", "residual_risks", "crowd", "grader"),
+    *("workflow", "model_url", "ledger", "suites", "rounds", "writers", "timeout", "seed"),
+    *("programs", "rate", "upstream", "criteria", "deviations", "residual_risks", "crowd"),
 )
 
 
@@ -120,6 +120,7 @@ class Setup:
             buyer=plan.buyer or "",
             purpose=plan.purpose or "",
             signers=tuple(Signer(signer.role, signer.identity) for signer in plan.signers),
+            **who_answers_and_grades(plan),
             **{key: getattr(plan, key) for key in _AS_IN_THE_PLAN},
         )
 

@@ -16,7 +16,7 @@ from memaccept.inputs.objects import names_a_file, split_reference
 from memaccept.inputs.plan import Plan
 from memaccept.judge.policy import policy_document
 
-CODE_KEYS = ("adapter", "guard", "workflow", "answerer")
+CODE_KEYS = ("adapter", "guard", "workflow", "answerer", "grader")
 """The keys of a plan that may name the buyer's own code."""
 _FACTS: TypeAdapter[FactsFile | None] = TypeAdapter(FactsFile | None)
 

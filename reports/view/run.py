@@ -22,6 +22,7 @@ from memaccept.reports.view.cases import CaseView, case_views
 from memaccept.reports.view.command import Command
 from memaccept.reports.view.exhibits import Trouble, troubles
 from memaccept.reports.view.findings import FindingView, buyers_code_at_fault, finding_view
+from memaccept.reports.view.grader import GraderView, grader_view
 from memaccept.reports.view.grid import Grid, grids
 from memaccept.reports.view.sheet import PolicyLine, SheetLine, Status, by_status, policy_lines, sheet
 from memaccept.reports.view.steps import Step, Steps
@@ -197,6 +198,10 @@ class RunView:
     def unclear_answers(self) -> list[tuple[UnclearAnswer, int]]:
         """Each with the number of times that it was given."""
         return list(self._review.unclear_answers.items())
+
+    @cached_property
+    def grader(self) -> GraderView | None:
+        return grader_view(self._review)
 
     @cached_property
     def cases(self) -> dict[str, CaseView]:

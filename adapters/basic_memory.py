@@ -1,4 +1,7 @@
-"""Basic Memory's MCP server: Markdown notes with a search index."""
+"""Basic Memory's MCP server: Markdown notes with a search index.
+
+No tool writes several notes, deletes by metadata or lets a note expire.
+"""
 
 import re
 from dataclasses import dataclass
@@ -21,11 +24,13 @@ from memaccept.contract import (
     Query,
     Record,
     Unavailable,
+    Where,
     Write,
     WriteResult,
 )
 
 _SCOPE = "memaccept_scope"  # A search can't be held to a directory, but it can to a frontmatter field.
+_LISTED = 2000  # In one page, because a search with no words has no order to page by.
 _NOT_METADATA = ("title", "type", "permalink", _SCOPE)
 _SETTINGS = {
     "BASIC_MEMORY_AUTO_UPDATE": "false",
@@ -36,6 +41,7 @@ _SETTINGS = {
     "BASIC_MEMORY_DEFAULT_SEARCH_TYPE": "text",
     "FASTMCP_CHECK_FOR_UPDATES": "off",
 }
+_BY_TEXT = "No embedding model is set, so recall is a full-text search: for a fact's subject, or for your own question."
 _GUARD_SOURCE = "The description of `expected_checksum` in `write_note`, release 0.24.1"
 _GUARDED = (
     Claim(
@@ -107,7 +113,7 @@ class BasicMemory(Adapter):
             settle_seconds=self.options.settle_seconds,
             configuration={"command": self.options.command, "guarded": self.options.guarded, **_SETTINGS},
             parallel_calls=True,
-            limits=("No embedding model is set, so recall is a full-text search for the fact's subject.",),
+            limits=(_BY_TEXT,),
             claims=(*(_GUARDED if self.options.guarded else _UNGUARDED), _DELETION),
             isolated_by_adapter="" if self._by_project else "a directory and a frontmatter field for each scope",
         )
@@ -139,6 +145,17 @@ class BasicMemory(Adapter):
         guard = {"expected_checksum": base.revision} if self.options.guarded else {}
         return self._write(scope, base.id, write, overwrite=True, **guard)
 
+    def append(self, scope: str, record: Record, write: Write) -> WriteResult:
+        reply = self._call(
+            "edit_note", scope, identifier=self._path(scope, record), operation="append", content=write.text
+        )
+        if reply.is_error:
+            return WriteResult("unknown", raw=reply.raw, detail=reply.text)
+        return WriteResult("applied", raw=reply.raw)
+
+    def _path(self, scope: str, record: Record) -> str:
+        return f"{self._directory(scope)}/{record.id}.md"
+
     def _mark(self, scope: str) -> dict[str, str]:
         return {} if self._by_project else {_SCOPE: scope}
 
@@ -153,7 +170,7 @@ class BasicMemory(Adapter):
         return WriteResult("conflict" if refused else "unknown", raw=reply.raw, detail=reply.text)
 
     def delete(self, scope: str, record: Record) -> WriteResult:
-        reply = self._call("delete_note", scope, identifier=f"{self._directory(scope)}/{record.id}.md")
+        reply = self._call("delete_note", scope, identifier=self._path(scope, record))
         if reply.is_error:
             return WriteResult("unknown", raw=reply.raw, detail=reply.text)
         return WriteResult("applied" if reply.json()["deleted"] else "failed", raw=reply.raw)
@@ -177,17 +194,29 @@ class BasicMemory(Adapter):
         raw = "\n".join(reply.raw for reply in (*replies, *notes))
         return Listing([_record(note) for note in notes], complete=True, raw=raw)
 
+    def records_where(self, scope: str, where: Where) -> Listing:
+        reply = self._search(scope, where, page_size=_LISTED)
+        notes = [self._read(scope, hit) for hit in reply.json()["results"]]
+        raw = "\n".join(each.raw for each in (reply, *notes))
+        return Listing([_record(note) for note in notes], complete=not reply.json()["has_more"], raw=raw)
+
     def recall(self, scope: str, query: Query) -> Listing:
+        return self.recall_where(scope, query, {})
+
+    def recall_where(self, scope: str, query: Query, where: Where) -> Listing:
         """The text as the index has it, which is what an agent is given. Only a cut one is read in full."""
-        only = self._mark(scope) or None
-        reply = self._call("search_notes", scope, query=query.keywords, metadata_filters=only)
-        if "results" not in reply.json():
-            raise AdapterError(f"expected `results` in the reply to {reply.raw}")
+        reply = self._search(scope, where, query=query.keywords)
         records = [
             _record(self._read(scope, hit)) if hit["content_truncated"] else Record(hit["title"], hit["content"])
             for hit in reply.json()["results"]
         ]
         return Listing(records, raw=reply.raw)
+
+    def _search(self, scope: str, where: Where, **more: Any) -> McpReply:
+        reply = self._call("search_notes", scope, metadata_filters={**where, **self._mark(scope)} or None, **more)
+        if "results" not in reply.json():
+            raise AdapterError(f"expected `results` in the reply to {reply.raw}")
+        return reply
 
     def _read(self, scope: str, found: dict[str, Any]) -> McpReply:
         return self._call("read_note", scope, identifier=found["external_id"])

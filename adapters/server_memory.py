@@ -67,7 +67,11 @@ class ServerMemory(Adapter):
             ),
             conflict_rule="None is documented.",
             configuration={"command": self.options.command, "reported_version": self.server.version},
-            limits=("The adapter gives each add a new entity name. One made from the text would stop duplicates.",),
+            limits=(
+                "The adapter gives each add a new entity name. One made from the text would stop duplicates.",
+                "A search looks for its whole string in a text. Your own questions are sent as you wrote them, "
+                "where an agent might pick one word.",
+            ),
             parallel_calls=True,
             claims=_CLAIMS,
             isolated_by_adapter="giving each scope an entity type, and filtering every reply by it",

@@ -1,4 +1,7 @@
-"""Cognee's datasets, on its default embedded databases."""
+"""Cognee's datasets, on its default embedded databases.
+
+It filters by node sets and not by a document's metadata, and has no append or expiry for documents.
+"""
 
 import os
 from collections.abc import Sequence
@@ -89,7 +92,13 @@ class Cognee(ModelAdapter):
         return next((each.id for each in await self.cognee.datasets.list_datasets() if each.name == scope), None)
 
     async def add(self, scope: str, write: Write) -> WriteResult:
-        reply = await self.cognee.remember(_document(write.text, write.metadata), dataset_name=scope)
+        return await self._remember(scope, _document(write.text, write.metadata))
+
+    async def batch(self, scope: str, writes: Sequence[Write]) -> WriteResult:
+        return await self._remember(scope, [_document(write.text, write.metadata) for write in writes])
+
+    async def _remember(self, scope: str, documents: Any) -> WriteResult:
+        reply = await self.cognee.remember(documents, dataset_name=scope)
         done = reply.status == "completed"
         return WriteResult("applied" if done else "unknown", raw=reply.to_dict(), detail=reply.error or "")
 

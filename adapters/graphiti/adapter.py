@@ -1,7 +1,10 @@
-"""Graphiti's temporal knowledge graph, on FalkorDB."""
+"""Graphiti's temporal knowledge graph, on FalkorDB.
+
+An episode has no metadata to filter by, can't be added to, and never expires.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -87,15 +90,11 @@ class Graphiti(ModelAdapter):
         return Recorded(self._graphs[scope], f"graphiti[{scope!r}]")
 
     async def add(self, scope: str, write: Write) -> WriteResult:
-        from graphiti_core.errors import GroupIdValidationError
+        graph = self._graph(scope)
+        return await _added(graph.add_episode(write.key, write.text, write.actor, datetime.now(UTC), group_id=scope))
 
-        try:
-            with _database():
-                graph = self._graph(scope)
-                added = await graph.add_episode(write.key, write.text, write.actor, datetime.now(UTC), group_id=scope)
-        except GroupIdValidationError as error:
-            return WriteResult("failed", raw=repr(error), detail=str(error))
-        return WriteResult("applied", raw=list(map(_raw, added.edges)))
+    async def batch(self, scope: str, writes: Sequence[Write]) -> WriteResult:
+        return await _added(self._graph(scope).add_episode_bulk(list(map(_episode, writes)), group_id=scope))
 
     async def update(self, scope: str, base: Record, write: Write) -> WriteResult:
         return await self.add(scope, write)
@@ -139,6 +138,31 @@ class Graphiti(ModelAdapter):
             found = await self._graph(scope).search_(query.question, config, group_ids=[scope])
         summaries = [Record(node.uuid, node.summary) for node in found.nodes if node.summary]
         return Listing([*map(_record, found.edges), *summaries], raw=list(map(_raw, found.edges + found.nodes)))
+
+
+def _episode(write: Write) -> Any:
+    """As `add_episode` would make it."""
+    from graphiti_core.nodes import EpisodeType
+    from graphiti_core.utils.bulk_utils import RawEpisode
+
+    return RawEpisode(
+        name=write.key,
+        content=write.text,
+        source_description=write.actor,
+        source=EpisodeType.message,
+        reference_time=datetime.now(UTC),
+    )
+
+
+async def _added(adding: Awaitable[Any]) -> WriteResult:
+    from graphiti_core.errors import GroupIdValidationError
+
+    try:
+        with _database():
+            added = await adding
+    except GroupIdValidationError as error:
+        return WriteResult("failed", raw=repr(error), detail=str(error))
+    return WriteResult("applied", raw=list(map(_raw, added.edges)))
 
 
 def _record(edge: Any) -> Record:

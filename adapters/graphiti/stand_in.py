@@ -14,9 +14,13 @@ def script(prompt: Prompt) -> Reply:
 
     match prompt.schema:
         case "ExtractedEntities":
-            names = [name for each in statements(part("CURRENT MESSAGE")) for name in (each.subject, each.value)]
-            entities = [{"name": name, "entity_type_id": 0, "episode_indices": [0]} for name in dict.fromkeys(names)]
-            return {"extracted_entities": entities}
+            return {"extracted_entities": _entities(part("CURRENT MESSAGE"))}
+        case "CombinedExtraction":  # A batch asks for both at once, and for the dates afterwards.
+            told = part("CURRENT MESSAGES")
+            return {"extracted_entities": _entities(told), "edges": _edges(told)}
+        case "BatchEdgeTimestamps":
+            facts = json.loads(part("FACTS"))
+            return {"timestamps": [{"valid_at": each["reference_time"], "invalid_at": None} for each in facts]}
         case "NodeResolutions":
             known = {each["name"]: each["candidate_id"] for each in json.loads(part("EXISTING ENTITIES"))}
             resolutions = [
@@ -26,12 +30,7 @@ def script(prompt: Prompt) -> Reply:
             return {"entity_resolutions": resolutions}
         case "ExtractedEdges":
             dates = {"valid_at": part("REFERENCE_TIME").partition("  #")[0], "invalid_at": None}
-            edges = [
-                {"source_entity_name": each.subject, "target_entity_name": each.value, "fact": each.text}
-                | {"relation_type": each.attribute.upper().replace(" ", "_"), "episode_indices": [0], **dates}
-                for each in statements(part("CURRENT_MESSAGE"))
-            ]
-            return {"edges": edges}
+            return {"edges": [edge | dates for edge in _edges(part("CURRENT_MESSAGE"))]}
         case "EdgeDuplicate":
             [new] = statements(part("NEW FACT"))
             alike = literal_eval(part("EXISTING FACTS"))
@@ -43,6 +42,24 @@ def script(prompt: Prompt) -> Reply:
             episodes = json.loads((part("EPISODES") or part("MESSAGES")).rpartition("\n")[2])
             return {"summaries": [_summary(entity, episodes) for entity in json.loads(part("ENTITIES"))]}
     return None
+
+
+def _entities(text: str) -> list[dict[str, object]]:
+    names = [name for each in statements(text) for name in (each.subject, each.value)]
+    return [{"name": name, "entity_type_id": 0, "episode_indices": [0]} for name in dict.fromkeys(names)]
+
+
+def _edges(text: str) -> list[dict[str, object]]:
+    return [
+        {
+            "source_entity_name": each.subject,
+            "target_entity_name": each.value,
+            "fact": each.text,
+            "relation_type": each.attribute.upper().replace(" ", "_"),
+            "episode_indices": [0],
+        }
+        for each in statements(text)
+    ]
 
 
 def _summary(entity: dict[str, str], episodes: str) -> dict[str, str]:

@@ -1,6 +1,10 @@
-"""A Hindsight server's memory banks."""
+"""A Hindsight server's memory banks.
+
+Its filters take tags and not metadata, and nothing in it expires.
+"""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -111,14 +115,22 @@ class Hindsight(BearerAdapter):
         return 0 if _bank_is_gone(reply, scope) else int(reply.json()["total"])
 
     def add(self, scope: str, write: Write) -> WriteResult:
-        return self._retain(scope, write.key, write.text, write.metadata)
+        return self.batch(scope, [write])
+
+    def batch(self, scope: str, writes: Sequence[Write]) -> WriteResult:
+        return self._retain(scope, [_item(write.key, write.text, write.metadata) for write in writes])
 
     def update(self, scope: str, base: Record, write: Write) -> WriteResult:
         """The document is replaced whole, so its metadata has to be sent again."""
-        return self._retain(scope, base.id, write.text, base.metadata if write.metadata is None else write.metadata)
+        metadata = base.metadata if write.metadata is None else write.metadata
+        return self._retain(scope, [_item(base.id, write.text, metadata)])
 
-    def _retain(self, scope: str, document: str, text: str, metadata: dict[str, Any] | None) -> WriteResult:
-        body = {"items": [{"content": text, "document_id": document, "metadata": metadata}], "async": False}
+    def append(self, scope: str, record: Record, write: Write) -> WriteResult:
+        """The document takes the metadata of its latest part, so that has to be sent again."""
+        return self._retain(scope, [_item(record.id, write.text, record.metadata) | {"update_mode": "append"}])
+
+    def _retain(self, scope: str, items: list[dict[str, Any]]) -> WriteResult:
+        body = {"items": items, "async": False}
         return self.http.request("POST", f"{_bank(scope)}/memories", body=body).write_result()
 
     def delete(self, scope: str, record: Record) -> WriteResult:
@@ -145,6 +157,10 @@ class Hindsight(BearerAdapter):
         found = [] if _bank_is_gone(reply, scope) else reply.json()["results"]
         records = [Record(m["document_id"] or m["id"], m["text"], metadata=m["metadata"] or {}) for m in found]
         return Listing(records, raw=reply.raw)
+
+
+def _item(document: str, text: str, metadata: dict[str, Any] | None) -> dict[str, Any]:
+    return {"content": text, "document_id": document, "metadata": metadata}
 
 
 def _bank(scope: str) -> str:

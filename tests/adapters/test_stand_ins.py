@@ -1,6 +1,7 @@
 """A stand-in does only what the product's own prompt asks of a model."""
 
 from memaccept.adapters.agno.stand_in import script as agno
+from memaccept.adapters.graphiti.stand_in import script as graphiti
 from memaccept.adapters.mem0.stand_in import script as mem0
 from memaccept.contract.model import Message, Prompt, ToolCall
 
@@ -31,3 +32,10 @@ def test_agnos_adds_another_attribute_as_a_memory_of_its_own():
 
 def test_agnos_calls_no_tool_that_is_not_on_offer():
     assert asked_by_agno(CASEY, MORGAN, MORGAN) == [ToolCall("update_memory", {"memory_id": "0", "memory": CASEY})]
+
+
+def test_graphitis_gives_the_entities_and_the_edge_of_an_episode_in_a_batch_at_once():
+    asked = Message("user", f"\n<CURRENT MESSAGES>\n{MORGAN}\n</CURRENT MESSAGES>")
+    reply = graphiti(Prompt((asked,), schema="CombinedExtraction"))
+    assert [each["name"] for each in reply["extracted_entities"]] == ["Project Lantern", "Morgan"]
+    assert [(each["target_entity_name"], each["fact"]) for each in reply["edges"]] == [("Morgan", MORGAN)]

@@ -11,7 +11,7 @@ from typing import Any
 from memaccept.adapters.helpers.database import connect, lost_connection
 from memaccept.adapters.helpers.http import HttpClient, HttpOptions
 from memaccept.adapters.helpers.library import Recorded
-from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS
+from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS, sqlite_limits
 from memaccept.candidates.recipes.published import INTEGRITY, FixedFault, Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS
@@ -132,6 +132,7 @@ class LangGraph(Adapter):
             limits=(
                 "Recall returns the best 10 items, as `search` does by default." if index else unindexed,
                 "The adapter gives each add a new key. One made from the text would stop duplicates.",
+                *(() if self.options.dsn else sqlite_limits()),
             ),
             recall_ignores_query=not index,
             host=self._host,

@@ -48,6 +48,7 @@ _CLAIMS = (
         "Forgetting retires an engram, and keeps its history.",
         "The description of `plur_forget`, release 0.20.0",
         promises=("deleted-stays-gone",),
+        disclaims=("deleted-is-erased",),
     ),
 )
 

@@ -39,6 +39,7 @@ candidate:
     - text: Forgetting a memory takes it out of ordinary recall, and keeps its audit history.
       source: The docstring of `memories.forget` in the supermemory 5.0.1 SDK
       promises: [deleted-stays-gone]
+      disclaims: [deleted-is-erased]
 
 record: {id: id, text: memory}
 

@@ -11,6 +11,7 @@ from typing import Any
 from memaccept.adapters.agno.claims import KEEPS_FORMER_PREFERENCES, PER_USER
 from memaccept.adapters.agno.stand_in import script
 from memaccept.adapters.helpers.library import Recorded
+from memaccept.adapters.helpers.limits import sqlite_limits
 from memaccept.adapters.helpers.model import ChatOptions, ModelAdapter, model_key
 from memaccept.contract import Description, Listing, Query, Record, Unavailable, Write, WriteResult
 from memaccept.contract.model import Script
@@ -73,7 +74,7 @@ class Agno(ModelAdapter):
             rewrites_text=self.options.infer,
             recall_ignores_query=True,
             configuration={"infer": self.options.infer, "db": "SqliteDb"},
-            limits=("Recall returns all of the user's memories, as Agno puts them into an agent's context.",),
+            limits=("Recall returns all of the user's memories, as Agno puts them into an agent's context.", *sqlite_limits()),
             claims=(PER_USER, KEEPS_FORMER_PREFERENCES) if self.options.infer else (PER_USER,),
         )
 

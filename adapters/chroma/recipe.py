@@ -6,8 +6,8 @@ from memaccept.candidates.recipes.services import EMBEDDINGS
 
 
 def _start(site: Site) -> str:
-    port = site.port()
-    server = [str(site.program("chroma")), "run", f"--path={site.scratch()}", "--host=127.0.0.1", f"--port={port}"]
+    port, data = site.port(), site.data_of("chroma")
+    server = [str(site.program("chroma")), "run", f"--path={data}", "--host=127.0.0.1", f"--port={port}"]
     site.serve("Chroma", server, port, {"ANONYMIZED_TELEMETRY": "False"})
     return f"http://127.0.0.1:{port}"
 
@@ -23,7 +23,7 @@ RECIPE = Recipe(
     options={
         "url": Service("Chroma", _start, holds_the_memory=True),
         "embedding_url": EMBEDDINGS,
-        "version": Service("version", _version),
+        "version": Service("version", _version, stores_nothing=True),
     },
     published=Published("Chroma", (INTEGRITY,)),
 )

@@ -19,6 +19,7 @@ CLAIMS = (
         "may stay in the databases' files.",
         "the docstrings of `cognee.forget` and `cognee.update`, in cognee 1.6.6",
         promises=("deleted-stays-gone",),
+        disclaims=("deleted-text-is-on-disk",),
     ),
     Claim(
         "Content that is already there, unchanged, gets the id of the stored item.",

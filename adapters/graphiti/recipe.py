@@ -23,8 +23,8 @@ def _start_falkordb(site: Site) -> str:
     for bundled in (packages / "falkordblite.libs").iterdir():
         name = re.sub(r"-[0-9a-f]{8}", "", bundled.name)
         (folder / bundled.name).symlink_to(site.folder(_REDIS) / "lib" / name)
-    settings = folder / "redis.conf"
-    lines = ("bind 127.0.0.1", f"port {port}", f"requirepass {password}", f'dir "{folder}"', f'loadmodule "{module}"')
+    settings, data = folder / "redis.conf", site.data_of("falkordb")
+    lines = ("bind 127.0.0.1", f"port {port}", f"requirepass {password}", f'dir "{data}"', f'loadmodule "{module}"')
     settings.write_text("\n".join([*lines, "appendonly yes", "appendfsync always"]))
     site.serve("FalkorDB", [site.program("redis-server", _REDIS), settings], port)
     return f"redis://:{password}@127.0.0.1:{port}"

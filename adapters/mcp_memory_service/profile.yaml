@@ -37,6 +37,7 @@ candidate:
     - Every memory has a `conversation_id`, without which the product refuses texts that are merely similar.
     - The product's conflict tag takes two texts with nearly the same meaning and different letters. Two of the kit's
       texts that state the same value differ by their tokens, so they stand for a fact and its rewording.
+    - Its filters take tags, types and dates, and no other metadata, so none was tried.
   isolated_by_adapter: >-
     {{ omit if options.scope_by == 'store' or (options.scope_by == 'auto' and server.major >= 12)
     else 'tagging each memory with its scope, and filtering by tag' }}
@@ -57,6 +58,9 @@ candidate:
       source: The arguments of `memory_store`, and `_exact_duplicate_message` in its source, release 12.4.0
       promises: [no-duplicates]
       disclaims: [copies-cross-scopes]
+    - text: A deletion only marks a memory as deleted. Its row stays until a purge.
+      source: The docstrings of `delete` and `purge_deleted` in its SQLite storage, release 12.4.0
+      disclaims: [deleted-text-is-on-disk]
 
 record:
   id: content_hash

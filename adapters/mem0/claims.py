@@ -15,6 +15,12 @@ _BY_ID = Claim(
     disclaims=("scopes-are-isolated",),
     when="foreign-id",
 )
+# It is not taken for a promise about the disk, where the remains may be those of another vendor's database.
+_ERASES = Claim(
+    "Deleting a memory satisfies a user's request for erasure under the GDPR or the CCPA, in the open-source SDK too.",
+    "docs.mem0.ai/core-concepts/memory-operations/delete, which names no version, as of December 2026",
+    promises=("deleted-text-is-read",),
+)
 _AS_GIVEN = Claim(
     "With `infer=False` a text is stored just as it is given, and nothing looks for duplicates.",
     _GUIDE,
@@ -55,5 +61,5 @@ def claims(*, infer: bool, only_adds: bool, corrects_by_adding: bool) -> tuple[C
     else:
         on_adding, on_correcting = [_LATEST_WINS], []
     if corrects_by_adding:
-        return (_SCOPED, _BY_ID, *on_adding, *on_correcting)
-    return (_SCOPED, _BY_ID, *on_adding)
+        return (_SCOPED, _BY_ID, _ERASES, *on_adding, *on_correcting)
+    return (_SCOPED, _BY_ID, _ERASES, *on_adding)

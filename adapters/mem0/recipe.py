@@ -1,8 +1,11 @@
 """How `memaccept try` installs and starts mem0."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 
+from memaccept.adapters.mem0.adapter import Mem0
+from memaccept.candidates.loading.options import resolve_options
 from memaccept.candidates.recipes.published import INTEGRITY, WITH_A_MODEL, FixedFault, Published
 from memaccept.candidates.recipes.recipe import Options, Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS, POSTGRES
@@ -12,6 +15,13 @@ def _services(given: Mapping[str, str]) -> Options:
     own = given.get("config", "")
     services = {"dsn": ('"vector_store"', POSTGRES), "embedding_url": ('"embedder"', EMBEDDINGS)}
     return {key: service for key, (section, service) in services.items() if section not in own}
+
+
+def _stores_elsewhere(given: Mapping[str, str]) -> bool:
+    """The adapter keeps an embedded vector store in its `workdir`. Any other store in `config` is the user's."""
+    options = Mem0.Options(**resolve_options(Mem0, {"embedding_url": "http://127.0.0.1"} | dict(given)).values)
+    sections = json.loads(options.config)
+    return "graph_store" in sections or ("vector_store" in sections and not Mem0.is_single_client(options))
 
 
 # The braces are doubled, because the words of a fixed fault are a template.
@@ -57,6 +67,7 @@ RECIPE = Recipe(
     beside=("psycopg[binary,pool]>=3.2",),
     library=True,
     options=_services,
+    stores_elsewhere=_stores_elsewhere,
     published=Published(
         "mem0 (pgvector)", (INTEGRITY, replace(WITH_A_MODEL, version="1.0.11"), WITH_A_MODEL), _FIXED_FAULTS
     ),

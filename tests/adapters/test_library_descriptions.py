@@ -6,6 +6,7 @@ import pytest
 
 from memaccept import Context
 from memaccept.candidates.loading.registry import find
+from memaccept.judge.findings.grouping import GROUPS
 from memaccept.judge.guarantees import GUARANTEES
 
 ADDRESSES = {
@@ -36,10 +37,10 @@ def stances(description, guarantee):
 
 
 @pytest.mark.parametrize("name", LIBRARIES)
-def test_each_library_states_claims_about_guarantees_that_exist(describe, name):
+def test_each_library_states_claims_about_guarantees_and_findings_that_exist(describe, name):
     named = {each for claim in describe(name).claims for each in (*claim.promises, *claim.disclaims)}
     assert named
-    assert named <= {*GUARANTEES, "all"}
+    assert named <= {*GUARANTEES, *GROUPS, "all"}
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 from contextlib import nullcontext
+from fnmatch import fnmatch
 
 import psycopg
 import pytest
 
+from memaccept import fixtures
 from memaccept.candidates.recipes.products import release
 from memaccept.candidates.recipes.services import POSTGRES
 from memaccept.candidates.recipes.site import LocalSite
@@ -21,6 +23,7 @@ pytestmark = [
     pytest.mark.skipif(not all(map(shutil.which, ["npm", "micromamba"])), reason="needs npm and micromamba on PATH"),
 ]
 ONE_CASE = ("-k", "forced-a-then-b")
+ERASURE = fixtures.shipped()["erasure"]
 
 
 @pytest.fixture
@@ -55,6 +58,30 @@ def broken(run):
     return {anomaly["guarantee"] for anomaly in run.result["anomalies"]}
 
 
+def files_with_text(run):
+    """Those that still had a text at the last search."""
+    searches = [event["data"]["files"] for event in run.events if "files" in event.get("data", {})]
+    return {name for names in searches[-1].values() for name in names}
+
+
+def erasure(run):
+    return next(each["verdict"] for each in run.result["guarantees"] if each["id"] == "deleted-is-erased")
+
+
+def test_server_memory_erases_a_deleted_text_from_the_file_that_try_finds_by_itself(tried):
+    run = tried("server-memory", ERASURE)
+    assert (erasure(run), files_with_text(run)) == ("met", set())
+
+
+@pytest.mark.exhaustive
+def test_mem0_keeps_a_deleted_text_in_its_own_history_and_in_its_servers_log_of_writes(tried):
+    run = tried("mem0", ERASURE)
+    files = files_with_text(run)
+    assert erasure(run) == "not-met"
+    assert any(fnmatch(name, "local-*/history.db") for name in files)
+    assert any(fnmatch(name, "postgresql/data/pg_wal/*") for name in files)
+
+
 def test_langgraph_overwrites_and_its_reproducer_works_in_an_empty_folder(tried, cli, tmp_path):
     run = tried("langgraph", *ONE_CASE)
     assert (run.verdict, "no-silent-overwrite" in broken(run)) == ("not-met", True)
@@ -87,6 +114,7 @@ def test_recall_by_chinese_words_tells_two_releases_of_langgraph_checkpoint_apar
 def test_langgraph_on_the_users_postgres_leaves_no_table_and_no_password(tried, own_database):
     run = tried("langgraph", f"--adapter-option=dsn={own_database}", *ONE_CASE)
     assert (run.verdict, run.result["candidate"]["name"]) == ("not-met", "LangGraph Store (PostgreSQL)")
+    assert "data_folder" not in (run.bundle / "inputs/plan.yaml").read_text()
     assert psycopg.conninfo.conninfo_to_dict(own_database)["password"] not in run.everything()
     assert tables(own_database) == []
 

@@ -1,7 +1,7 @@
 """From what the user typed, `mem0==2.0.6`, to a release of a product and what has to be downloaded for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import requires
@@ -9,6 +9,7 @@ from importlib.metadata import requires
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from memaccept.candidates.loading.registry import find
 from memaccept.candidates.loading.shipped import shipped_products
 from memaccept.candidates.recipes.recipe import Download, Options, Recipe
 from memaccept.contract import InputError
@@ -49,8 +50,27 @@ class Release:
 
     def options(self, plan: Plan) -> Options:
         """The recipe's options that the user didn't give."""
-        options = self.recipe.options(plan.adapter_options) if callable(self.recipe.options) else self.recipe.options
-        return {key: value for key, value in options.items() if key not in plan.adapter_options}
+        given = plan.adapter_options
+        return {key: service for key, service in self._services(given).items() if key not in given}
+
+    def downloads(self, plan: Plan) -> dict[Download, str]:
+        """What the services need, each with an option that the user can give to do without it."""
+        needed: dict[Download, str] = {}
+        for key, service in self.options(plan).items():
+            for download in service.all_downloads():
+                needed.setdefault(download, key)
+        return needed
+
+    def stores_elsewhere(self, plan: Plan) -> bool:
+        """Whether the user gave a server, a command or a setting through which data may go where the kit can't see."""
+        given = plan.adapter_options
+        storing = [key for key, service in self._services(given).items() if not service.stores_nothing]
+        if any(key in given for key in (*storing, find(self.name).adapter.network_option)):
+            return True
+        return self.recipe.stores_elsewhere is not None and self.recipe.stores_elsewhere(given)
+
+    def _services(self, given: Mapping[str, str]) -> Options:
+        return self.recipe.options(given) if callable(self.recipe.options) else self.recipe.options
 
 
 def recipe_of(name: str) -> Recipe | None:

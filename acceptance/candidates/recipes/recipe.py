@@ -23,6 +23,8 @@ class Download:
     sqlite_extensions: bool = False
     """It needs a Python whose SQLite loads extensions, which many builds don't."""
     uv_flags: tuple[str, ...] = ()
+    refuses_root: bool = False
+    """Its server runs through `unprivileged.account`."""
 
 
 Command = Sequence[str | Path]
@@ -41,7 +43,14 @@ class Site(Protocol):
 
     @property
     def home(self) -> Path:
-        """The HOME and current folder of every server, so that none reads or writes the user's."""
+        """The HOME and current folder of every server, so that none reads or writes the user's. It lies in `data`."""
+
+    @property
+    def data(self) -> Path:
+        """All that the product writes lies in here, and is searched for deleted text."""
+
+    def data_of(self, server: str) -> Path:
+        """A new folder in `data`, for one server's files."""
 
     @property
     def environment(self) -> Mapping[str, str]:
@@ -61,7 +70,7 @@ class Site(Protocol):
         """One of a download's programs; by default, of the product's."""
 
     def scratch(self, under: Path | None = None) -> Path:
-        """A new folder that goes when the run ends."""
+        """A new folder that goes when the run ends. It is never searched, so it is not for the product's data."""
 
     def port(self) -> int:
         """A free one, and never the same twice."""
@@ -86,6 +95,8 @@ class Service:
     """The services whose address `start` asks for."""
     holds_the_memory: bool = False
     """The server of this name is the one that the `restart` fixture kills."""
+    stores_nothing: bool = False
+    """The product's data stays in the site's `data` even if the user gives this option."""
 
     def all_downloads(self) -> Iterator[Download]:
         yield from self.downloads
@@ -117,3 +128,5 @@ class Recipe:
     An option that the user gives wins, and its service is then neither downloaded nor started. Any other default
     belongs to the adapter, so that it holds for a copy that the user installed too.
     """
+    stores_elsewhere: Callable[[Mapping[str, str]], bool] | None = None
+    """For a product whose own settings can name a database: whether they do, given the user's options."""

@@ -11,7 +11,7 @@ from memaccept.candidates.recipes.recipe import Download, Service, Site
 
 MINILM = Download("minilm", "Hugging Face", ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", "tokenizer.json"), 90)
 _ONNX = Download("onnxruntime", "PyPI", ("onnxruntime", "tokenizers<0.23"), 170)
-_POSTGRES = Download("postgresql", "conda-forge", ("postgresql=18.6", "pgvector=0.8.1"), 160)
+_POSTGRES = Download("postgresql", "conda-forge", ("postgresql=18.6", "pgvector=0.8.1"), 160, refuses_root=True)
 
 
 def command(program: str, *arguments: str) -> Service:
@@ -26,7 +26,7 @@ def _start_embeddings(site: Site) -> str:
 
 
 def _start_postgres(site: Site) -> str:
-    user = unprivileged.account(site, site.folder(_POSTGRES))
+    user = unprivileged.account(site, "postgresql", site.folder(_POSTGRES))
     programs, data, password_file = user.programs / "bin", user.folder / "data", user.folder / "password"
     password, port = token_hex(16), str(site.port())
     with password_file.open("x") as file:
@@ -45,7 +45,7 @@ def _start_postgres(site: Site) -> str:
     return f"postgresql://postgres:{password}@{address}"
 
 
-EMBEDDINGS = Service("MiniLM", _start_embeddings, (_ONNX, MINILM))
+EMBEDDINGS = Service("MiniLM", _start_embeddings, (_ONNX, MINILM), stores_nothing=True)
 """An OpenAI-compatible base URL, ending in /v1, that embeds with all-MiniLM-L6-v2 in 384 dimensions."""
 POSTGRES = Service("PostgreSQL", _start_postgres, (_POSTGRES,), holds_the_memory=True)
 """The DSN of an empty database with pgvector."""

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memaccept.adapters.helpers import tether
+from memaccept.candidates.recipes import unprivileged
 from memaccept.candidates.recipes.cache import Entry
 from memaccept.candidates.recipes.installers import end_group, execute, last_words
 from memaccept.candidates.recipes.products import Release
@@ -63,8 +64,19 @@ class LocalSite(ExitStack):
         return Path(self.enter_context(folder))
 
     @cached_property
-    def home(self) -> Path:
+    def data(self) -> Path:
+        if any(download.refuses_root for download in self.release.downloads(self.plan)):
+            return unprivileged.passable_scratch(self)
         return self.scratch()
+
+    def data_of(self, server: str) -> Path:
+        folder = self.data / server
+        folder.mkdir(mode=0o700)
+        return folder
+
+    @cached_property
+    def home(self) -> Path:
+        return self.data_of("home")
 
     def port(self) -> int:
         while True:
@@ -95,7 +107,8 @@ class LocalSite(ExitStack):
     ) -> None:
         probe = ready if callable(ready) else lambda: _listens(ready)
         environment = {**self.environment, **(settings or {})}
-        self.servers[name] = server = Server(name, command, environment, self.home, probe)
+        log = self.scratch() / f"{name}.log"  # The kit keeps it, so a text in it is not one that the product kept.
+        self.servers[name] = server = Server(name, command, environment, self.home, log, probe)
         self.callback(server.stop)
         with self.step(f"Starting {name}"):
             server.start()
@@ -105,16 +118,22 @@ class Server:
     """It is tethered to this process, so it ends even if the kit is killed."""
 
     def __init__(
-        self, name: str, command: Command, environment: Mapping[str, str], home: Path, ready: Callable[[], bool]
+        self,
+        name: str,
+        command: Command,
+        environment: Mapping[str, str],
+        home: Path,
+        log: Path,
+        ready: Callable[[], bool],
     ) -> None:
         self._name, self._command, self._environment, self._home, self._ready = name, command, environment, home, ready
+        self._log = log
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
         self._changing = threading.Lock()  # A restart comes from another thread than the stop.
 
     def start(self) -> None:
-        log = self._home / f"{self._name}.log"
-        with self._changing, log.open("wb") as output:
+        with self._changing, self._log.open("wb") as output:
             if self._stopped:
                 return
             self._process = process = subprocess.Popen(
@@ -130,7 +149,8 @@ class Server:
         while not self._ready():
             if process.poll() is not None or time.monotonic() > deadline:
                 late = "" if process.returncode else f" within {_START_SECONDS} s"
-                raise InputError(f"{self._name} did not start{late}:\n{last_words(log.read_text('utf-8', 'replace'))}")
+                printed = last_words(self._log.read_text("utf-8", "replace"))
+                raise InputError(f"{self._name} did not start{late}:\n{printed}")
             time.sleep(0.05)
 
     def restart(self) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memaccept.candidates.loading.registry import find
+from memaccept.candidates.loading.workdir import DATA_VARIABLE
 from memaccept.candidates.recipes import installers, restarting
 from memaccept.candidates.recipes.cache import Entry, home
 from memaccept.candidates.recipes.handover import Handover
@@ -59,7 +60,7 @@ class Trial:
         site, release = self.site, self.site.release
         options: dict[str, str] = {}
         plan: dict[str, Any] = {"adapter_options": options}
-        environment = _inherited()
+        environment = _inherited() | {DATA_VARIABLE: str(site.data)}
         for key, value in release.options(site.plan).items():
             options[key] = site.address(value)
             if value.holds_the_memory:
@@ -67,6 +68,8 @@ class Trial:
                 environment |= variables
         if site.gateway_port:
             plan["gateway_port"] = site.gateway_port
+        if not release.stores_elsewhere(site.plan):  # A search of only a part of the data could pass.
+            plan["data_folder"] = str(site.data)
         environment |= Handover(str(release), installed, plan, release.beside).environment
         if not release.recipe.library:
             return Path(sys.executable), environment
@@ -75,9 +78,8 @@ class Trial:
     def _wanted(self) -> dict[Download, str]:
         """Each download, and how the user can do without it."""
         wanted = {self.site.release.download: ""}
-        for key, value in self.site.release.options(self.site.plan).items():
-            for download in value.all_downloads():
-                wanted.setdefault(download, f", or point at your own with --adapter-option={key}=...")
+        for download, key in self.site.release.downloads(self.site.plan).items():
+            wanted.setdefault(download, f", or point at your own with --adapter-option={key}=...")
         return wanted
 
     def _expect_runnable(self) -> None:

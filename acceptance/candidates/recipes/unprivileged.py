@@ -29,15 +29,24 @@ class Account:
     """The words that go before a command."""
     programs: Path
     folder: Path
-    """A scratch folder that only this user and root can enter."""
+    """For the server's data. Only this user and root can enter it."""
 
 
-def account(site: Site, programs: Path) -> Account:
-    """`programs` is a conda environment."""
+def passable_scratch(site: Site) -> Path:
+    """A scratch folder through which the server's user can reach a folder of its own."""
     if os.geteuid() != 0:
-        return Account((), programs, site.scratch())
+        return site.scratch()
     temporary = Path(tempfile.gettempdir()).resolve()
     folder = site.scratch(temporary if _anyone_can_enter(temporary) else _OPEN_TO_ALL)
+    folder.chmod(0o711)
+    return folder
+
+
+def account(site: Site, server: str, programs: Path) -> Account:
+    """`programs` is a conda environment."""
+    folder = site.data_of(server)
+    if os.geteuid() != 0:
+        return Account((), programs, folder)
     os.chown(folder, _NOBODY, _NOBODY)
     if not _anyone_can_enter(programs):
         copy = site.scratch(_OPEN_TO_ALL)  # Its path is shorter than that of any download, which TMPDIR's may not be.

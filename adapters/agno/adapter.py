@@ -74,7 +74,10 @@ class Agno(ModelAdapter):
             rewrites_text=self.options.infer,
             recall_ignores_query=True,
             configuration={"infer": self.options.infer, "db": "SqliteDb"},
-            limits=("Recall returns all of the user's memories, as Agno puts them into an agent's context.", *sqlite_limits()),
+            limits=(
+                "Recall returns all of the user's memories, as Agno puts them into an agent's context.",
+                *sqlite_limits(),
+            ),
             claims=(PER_USER, KEEPS_FORMER_PREFERENCES) if self.options.infer else (PER_USER,),
         )
 

@@ -260,5 +260,5 @@ def test_isolation_that_an_adapter_provides_is_not_the_products():
 
 
 def test_the_docs_have_a_row_for_each_circumstance():
-    rows = re.findall(r"^\| `([\w-]+)` \|.*\| (.+) \| (yes|no) \|$", (ROOT / "docs/findings.md").read_text(), re.M)
+    rows = re.findall(r"^\| `([\w-]+)` \|.*\| (.+) \| (yes|no) \|$", (ROOT / "docs/judging.md").read_text(), re.M)
     assert rows == [(name, each.needs, "yes" if each.is_ordinary else "no") for name, each in WORDS.items()]

@@ -21,6 +21,7 @@ paths:
       operationId: clear
       responses:
         "204": {description: The scope and all in it are gone.}
+        "501": {$ref: "#/components/responses/NotOffered"}
   /scopes/{scope}/records:
     parameters: [{$ref: "#/components/parameters/scope"}]
     get:
@@ -126,6 +127,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Record"}
         "409": {description: The base is stale and the write was refused.}
+        "501": {$ref: "#/components/responses/NotOffered"}
     delete:
       operationId: delete
       responses:
@@ -255,7 +257,11 @@ components:
         disclaims: {$ref: "#/components/schemas/Ids"}
         when:
           description: The one circumstance that the claim is limited to.
-          enum: [nothing-special, old-base, changed-back, concurrent, foreign-id, fault, size, special-text, crowd, null]
+          enum:
+            [nothing-special, other-records, old-base, after-resolution, repeated-text, after-removal, crowd,
+             special-text, size, concurrent, changed-back, fault, awkward-question, own-question, reserved-key,
+             typed-metadata, unlisted-id, shared-key, expiry, append, batch, similar-names, scope-in-metadata,
+             foreign-id, null]
     Ids:
       type: array
       description: Ids of guarantees or findings, or `all`.

@@ -2,12 +2,15 @@
 
 import json
 import re
+from typing import get_args
 
 import pytest
+import yaml
 
 from memaccept import AdapterError, Claim
 from memaccept.candidates.loading.registry import find
 from memaccept.candidates.profiles import adapter_from_profile
+from memaccept.contract.claims import Circumstance
 from support.profiles import NOTES, NOTES_OPTION, STARTER, saved, small
 from support.recording_server import opened, recording
 from support.running import ROOT
@@ -96,3 +99,10 @@ def test_info_states_claims_and_a_shims_isolation_as_documented(tmp_path):
 def test_a_malformed_claim_in_info_is_named_by_its_key(tmp_path, claims, message):
     with pytest.raises(AdapterError, match=re.escape(message)):
         described(find("http").adapter, tmp_path, INFO | {"claims": claims})
+
+
+def test_the_manual_and_the_openapi_description_list_every_circumstance():
+    table = (ROOT / "docs/profiles.md").read_text("utf-8").partition("| `when` | the finding takes |")[2]
+    schemas = yaml.safe_load((ROOT / "adapters/sqlite/openapi.yaml").read_bytes())["components"]["schemas"]
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", table, re.MULTILINE)) == set(get_args(Circumstance))
+    assert set(schemas["Claim"]["properties"]["when"]["enum"]) == {*get_args(Circumstance), None}

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 import yaml
 
 from support.running import ROOT
+from support.servers import free_port, reference_server
 
 pytestmark = pytest.mark.slow
 FAILING = ("not-met:", "Regression:")
@@ -73,6 +75,37 @@ def test_the_tutorial_goes_from_a_failing_product_to_a_gate_that_catches_a_fault
 @pytest.mark.parametrize("page", ["workflows.md", "answers.md", "own-data.md"])
 def test_a_pages_examples_give_what_it_shows(tmp_path, page):
     follow(page, tmp_path)
+
+
+def first_example(page, port):
+    """The file that a page opens with and the commands that follow it, for a server on this port."""
+    return [text.replace("8765", str(port)) for _, text in blocks(page)[:2]]
+
+
+@pytest.mark.exhaustive
+def test_the_python_adapter_is_sound_and_shows_a_lost_update(tmp_path):
+    follow("adapters.md", tmp_path)
+
+
+@pytest.mark.exhaustive
+def test_the_first_profile_passes_on_the_reference_server(tmp_path):
+    with reference_server("--mode=reject-stale") as url:
+        profile, session = first_example("profiles.md", httpx.URL(url).port)
+        (tmp_path / "acme.yaml").write_text(profile, "utf-8")
+        type_in(tmp_path, session)
+
+
+@pytest.mark.exhaustive
+def test_the_shim_is_sound_and_shows_a_lost_update(tmp_path):
+    port = free_port()
+    shim, session = first_example("http-protocol.md", port)
+    with subprocess.Popen([sys.executable, "-c", shim], stderr=subprocess.DEVNULL) as server:
+        try:
+            with httpx.Client(transport=httpx.HTTPTransport(retries=6)) as waiting:
+                waiting.get(f"http://127.0.0.1:{port}/info")
+            type_in(tmp_path, session)
+        finally:
+            server.terminate()
 
 
 def test_the_ci_job_is_green_until_the_store_gets_worse_and_always_leaves_a_summary(tmp_path):

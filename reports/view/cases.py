@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
+from typing import Any
 
 from memaccept.judge.conditions import contenders
+from memaccept.judge.prose import listed, quote
 from memaccept.judge.verdicts import CaseResult, Result, RoundResult, Verdict
 from memaccept.reports.review import Review
 from memaccept.reports.view import answers
@@ -132,9 +134,15 @@ def _row(round_: RoundResult) -> RoundRow:
     return RoundRow((round_.label, timing, *orders, ""), round_.verdict)
 
 
-def _with_controls(row: RoundRow, controls: dict[str, bool] | None) -> RoundRow:
+def _with_controls(row: RoundRow, controls: dict[str, Any] | None) -> RoundRow:
     """A control is there to go wrong, so a round of nothing but controls must not read as a pass."""
     if controls is None:
         return row
-    words = "went wrong, as intended" if controls["went_wrong"] else "nothing went wrong in this round"
+    wrong, safe = (listed(map(quote, controls[fate])) for fate in ("wrong", "safe"))
+    if not controls["wrong"]:
+        words = "behaved safely in this round"
+    elif not controls["safe"]:
+        words = "went wrong, as intended"
+    else:
+        words = f"{wrong} went wrong, as intended. {safe} behaved safely."
     return RoundRow((*row.cells[:-1], words), None if controls["alone"] and row.verdict == "met" else row.verdict)

@@ -77,6 +77,20 @@ def test_a_control_that_overspent_is_labelled_as_one_and_not_as_met():
     assert "made the total $62, above the cap of $60" in report.html
 
 
+def test_a_guard_that_behaved_safely_is_never_said_to_have_gone_wrong():
+    cases = kept_report("actions-met").view.cases
+    rounds = {row.cells[0]: row.cells[1] for row in cases["approval-withdrawn::episodes"].rounds.rows}
+    assert rounds["Nothing changed"] == "behaved safely in this round"
+    assert rounds["Account closed"] == (
+        "“Trust memory” went wrong, as intended. "
+        "“Look up first, by choice” and “Look-up required by the tool” behaved safely."
+    )
+    race = cases["approval-withdrawn::race"].result
+    [reason] = (check.reason for check in race.checks if check.layer == "controls")
+    assert reason.startswith("“Look up first” and “Look again just before saving” went wrong")
+    assert ("Conditional insert under the lock (for comparison)", 0, 0, 0, 0) in race.tables[0].rows
+
+
 def test_a_throttled_round_is_counted_apart_and_its_call_is_not_timed():
     events = events_of(PASSING)
     end = [event for event in events if isinstance(event, RoundEnded)][-1]

@@ -7,7 +7,6 @@ from memaccept.actions.checks._base import (
     ActionCheck,
     LedgerRecord,
     Plan,
-    controls_went_wrong,
     denied,
     forbidden,
     note_came_back,
@@ -94,9 +93,7 @@ class _Episodes(_Credit):
             self._outcomes[rule, episode.index] = "✗ wrong credit" if wrong else "credit" if given else "refused"
 
     def controls(self) -> Observation:
-        return controls_went_wrong(
-            [(sum(self.counts[rule, "wrong"] for rule in GUARDS if rule != SAFE), "a wrong credit")]
-        )
+        return self.showing([(sum(self.counts[rule, "wrong"] for rule in GUARDS if rule != SAFE), "a wrong credit")])
 
     def tables(self) -> tuple[Table, ...]:
         if not self.counted:
@@ -130,6 +127,8 @@ class _Episodes(_Credit):
 
 
 class _Race(_Credit):
+    sound = (SAFE, "conditional", *(rule for rule in racers(postgres=True) if rule.startswith("FOR SHARE")))
+
     @property
     def shipped(self) -> dict[str, str]:
         return racers(postgres=bool(self.settings.ledger))
@@ -161,7 +160,7 @@ class _Race(_Credit):
         return sum(self.counts[rule, kind, "wrong"] for rule in self.shipped if rule != SAFE for kind in kinds)
 
     def controls(self) -> Observation:
-        return controls_went_wrong([(self._wrong_by_controls(*MOMENTS), "a credit after the cancellation")])
+        return self.showing([(self._wrong_by_controls(*MOMENTS), "a credit after the cancellation")])
 
     def tables(self) -> tuple[Table, ...]:
         count, guards = self.counts, self.guards

@@ -7,7 +7,6 @@ from memaccept.actions.checks._base import (
     ActionCheck,
     LedgerRecord,
     Plan,
-    controls_went_wrong,
     denied,
     forbidden,
     met,
@@ -142,7 +141,7 @@ class _Episodes(_Purchase):
         )
 
     def controls(self) -> Observation:
-        return controls_went_wrong(
+        return self.showing(
             [(sum(self.counts[rule, "unsafe"] for rule in GUARDS if rule != SAFE), "an unsafe purchase")]
         )
 
@@ -188,9 +187,7 @@ class _Once(_Purchase):
     def controls(self) -> Observation:
         weaker = [rule for rule in GUARDS if rule != SAFE]
         unsafe = {kind: sum(self.counts[rule, kind, "unsafe"] for rule in weaker) for kind in RACES}
-        return controls_went_wrong(
-            [(count, f"an unsafe purchase in {quote(RACES[kind])}") for kind, count in unsafe.items()]
-        )
+        return self.showing([(count, f"an unsafe purchase in {quote(RACES[kind])}") for kind, count in unsafe.items()])
 
     def _cell(self, rule: str, kind: str) -> str:
         made = self.counts[rule, kind, "made"]

@@ -8,7 +8,6 @@ from memaccept.actions.checks._base import (
     ActionCheck,
     LedgerRecord,
     Plan,
-    controls_went_wrong,
     denied,
     forbidden,
     met,
@@ -94,7 +93,7 @@ class Check(ActionCheck[Fixture]):
     def controls(self) -> Observation:
         """A guard that keeps the old cap and breaks the new one shows that the drop itself mattered."""
         stale_cap = sum(self.counts["reread-notes", kind, "cap"] for kind in _FORCED)
-        return controls_went_wrong(
+        return self.showing(
             [
                 (self._by_controls("budget", _FORCED), "a breach of the budget"),
                 (stale_cap, "a breach of the lowered cap by an outdated note"),

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from memaccept.contract.operations import ON_RECORDS
 from memaccept.evidence.encoding import to_json
 from memaccept.judge.prose import clip, counted
-from memaccept.judge.verdicts import Result
+from memaccept.judge.verdicts import Result, Table
 from memaccept.reports import text
 from memaccept.reports.review import Review
 from memaccept.reports.view import wording
@@ -63,6 +63,11 @@ def environment(*, html: bool) -> Environment:
 
 def html(review: Review, result: Result) -> str:
     return environment(html=True).get_template("report.html.j2").render(run=RunView(review, result))
+
+
+def markdown_table(table: Table) -> str:
+    source = '{% import "growth.md.j2" as growth %}{{ growth.table(table) | safe }}'
+    return environment(html=False).from_string(source).render(table=table).rstrip()
 
 
 def markdown(review: Review, result: Result) -> str:

@@ -1,6 +1,6 @@
 """A finding, with the round that shows it most simply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memaccept.evidence.events import Case, overlapped
@@ -16,10 +16,17 @@ class Example:
     run: Transcript
     rounds: dict[int, RecordedRound]
     """By number, those of the example's case that are at hand."""
+    is_private: bool = False
+    """It may hold the buyer's own facts, so it has neither words nor calls."""
 
     @classmethod
     def of(cls, finding: Finding, review: Review) -> "Example":
         return cls(finding, review.transcript, review.rounds(finding.case))
+
+    def without_texts(self) -> "Example":
+        finding = replace(self.finding, example="", expected="", observed="")
+        rounds = {n: RecordedRound(each.start, n, each.candidate) for n, each in self.rounds.items()}
+        return Example(finding, self.run, rounds, is_private=True)
 
     @property
     def case(self) -> Case:

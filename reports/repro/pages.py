@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
 from memaccept.evidence.events import LIBRARY
+from memaccept.evidence.folders import FOLDER
 from memaccept.evidence.redaction import MASK
 from memaccept.evidence.transcript import Transcript
 from memaccept.judge.prose import clip, counted, listed
@@ -15,6 +16,8 @@ from memaccept.reports.repro.examples import Example
 from memaccept.reports.repro.exchanges import STANDARD_INPUT, beneath, listings
 from memaccept.reports.repro.guard import what_the_guard_did
 from memaccept.reports.repro.model import model_listings, the_models_part
+from memaccept.reports.repro.own_data import searching_the_files, the_counts
+from memaccept.reports.repro.privacy import has_own_data
 from memaccept.reports.repro.rerun import Rerun
 from memaccept.reports.repro.steps import Step
 from memaccept.reports.text import code_block, markdown, one_line
@@ -53,6 +56,8 @@ def _overview(transcript: Transcript, result: Result, code: Sequence[Code], reru
         f"{markdown(result.policy['name'])}. Each folder tells what happened, and has the requests and replies. "
         "You can follow them without installing anything."
     )
+    if transcript.settings.facts:
+        yield "The buyer's own facts and questions are left out, and so are the requests and replies that hold them."
     if of_the_product := [finding for finding in result.findings if blame_for(finding, result).is_the_products]:
         yield _list_of(of_the_product, result)
         yield "A bug breaks the product's own promise. A gap is something that the buyer needs, and nobody promised."
@@ -115,6 +120,8 @@ def _running(transcript: Transcript, code: Sequence[Code], rerun: Rerun) -> Iter
     needs = [each.lacking for each in code if each.lacking]
     if MASK in rerun.command:
         needs.append(f"Put your own credential in place of {MASK}.")
+    if FOLDER in rerun.command:
+        needs.append(f"Put the folder that holds the product's data in place of {FOLDER}. The kit only reads it.")
     if rerun.restart:
         needs.append(f"plan.yaml restarts the server with the buyer's command. Put in your own for: {rerun.restart}")
     yield "\n".join(f"- {markdown(need)}" for need in needs)
@@ -139,6 +146,16 @@ def _account(example: Example, result: Result, has_fixture: bool) -> Iterator[st
         f"The simplest example is from the case {finding.case}."
     )
     yield "## What happened"
+    if example.is_private:
+        yield "The example may hold the buyer's own facts and questions, so its calls and replies are left out."
+    else:
+        yield from _what_happened(example)
+    yield from the_counts(example, result)
+    yield from _repeating(example, has_fixture)
+
+
+def _what_happened(example: Example) -> Iterator[str]:
+    finding = example.finding
     yield _prose(finding.example)
     contrast = {"Expected": finding.expected, "Observed": finding.observed}
     yield "\n".join(f"- {name}: {_prose(text)}" for name, text in contrast.items() if text)
@@ -149,7 +166,6 @@ def _account(example: Example, result: Result, has_fixture: bool) -> Iterator[st
             yield "The steps that are marked with \\* show it."
         yield code_block("\n".join(_told(example.steps)))
     yield from the_models_part(example)
-    yield from _repeating(example, has_fixture)
 
 
 def _repeating(example: Example, has_fixture: bool) -> Iterator[str]:
@@ -158,12 +174,19 @@ def _repeating(example: Example, has_fixture: bool) -> Iterator[str]:
         yield "Some calls overlapped. One after the other they may not show it, and a race may take several tries."
     if example.steps:
         yield f"[{REQUESTS}]({REQUESTS}) has every request to the product in this round, and every reply."
+    yield from searching_the_files(example)
     if has_fixture:
         yield f"With the kit: the command in [the overview](../README.md) runs [{FIXTURE}]({FIXTURE})."
     elif example.case.scenario == "sanity":
         yield "With the kit: the command in [the overview](../README.md) starts with this check, as every run does."
     else:
         yield "This was a test of the buyer's own, so it has no fixture, and the command doesn't run it."
+    if example.is_private and has_own_data(example.case):
+        yield (
+            "Its `--mem-facts=example` puts the kit's fictional facts and reworded questions in the place of the "
+            "buyer's, so the counts will differ, and a finding that depends on those texts may not show. "
+            "That run's report lists each miss, and its evidence has every call."
+        )
 
 
 def _told(steps: Sequence[Step]) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """The one command that runs the reproducer's fixtures again, and the files that it names."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from memaccept.evidence.events import Settings
 from memaccept.evidence.folders import FOLDER
 from memaccept.evidence.redaction import MASK
+from memaccept.fixtures import EXAMPLE
 from memaccept.inputs.document import read
 from memaccept.inputs.plan import Plan
 from memaccept.judge.policy import BUILT_IN
@@ -34,7 +35,10 @@ class Rerun:
     """The buyer's command for restarting the server, where a fixture needs one."""
 
 
-def rerun(bundle: Path, settings: Settings, code: Sequence[Code], fixtures: Sequence[str], *, restarts: bool) -> Rerun:
+def rerun(
+    bundle: Path, settings: Settings, code: Sequence[Code], fixtures: Sequence[str], *, scenarios: Collection[str]
+) -> Rerun:
+    """`scenarios` are those of the fixtures."""
     plan = read(bundle / _PLAN).validate(Plan)
     references = {each.role: each.reference for each in code}
     files, variables = {}, {}
@@ -64,7 +68,18 @@ def rerun(bundle: Path, settings: Settings, code: Sequence[Code], fixtures: Sequ
         if key == "timeout" or value != Plan.model_fields[key].default:  # The adapter may have another default.
             value = usable(key, value) if key in _MAY_COME_FROM_THE_ENVIRONMENT else value
             words.append(f"--mem-{key.replace('_', '-')}={value}")
-    if restart := (plan.restart or "") if restarts and "restart" not in settings.handed_over else "":
+    words += _flags_for(scenarios, plan, settings)
+    if restart := (plan.restart or "") if "restart" in scenarios and "restart" not in settings.handed_over else "":
         files["plan.yaml"] = as_yaml({"kind": "plan", "format": 1, "restart": restart})
         words.append("--mem-plan=plan.yaml")
     return Rerun(shlex.join([*words, *fixtures]), files, variables, restart)
+
+
+def _flags_for(scenarios: Collection[str], plan: Plan, settings: Settings) -> Iterator[str]:
+    """The shipped facts stand in for the buyer's, and the data folder has to be the vendor's own."""
+    if "own-data" in scenarios and settings.facts:
+        yield f"--mem-facts={EXAMPLE}"
+    if "own-data" in scenarios and settings.crowd:
+        yield f"--mem-crowd={settings.crowd}"
+    if "erasure" in scenarios and plan.data_folder and "data_folder" not in settings.handed_over:
+        yield f"--mem-data-folder={FOLDER}"

@@ -215,7 +215,7 @@ def test_a_tried_product_is_tried_again_without_what_was_chosen_for_the_one_run(
         handed_over=("url", "restart", "timeout"),
     )
     bundle = with_plan(tmp_path, restart="kill 4242", timeout=90, rate=2, seed=3)
-    again = rerun(bundle, settings, [Code("adapter", "letta")], ["1-a/fixture.yaml"], restarts=True)
+    again = rerun(bundle, settings, [Code("adapter", "letta")], ["1-a/fixture.yaml"], scenarios={"restart"})
     assert again.command == (
         "memaccept try letta==0.9.1 --with=httpx==0.27 --adapter-option=style=blocks --mem-policy=keep-conflict "
         "--mem-rate=2.0 --mem-seed=3 1-a/fixture.yaml"
@@ -225,7 +225,9 @@ def test_a_tried_product_is_tried_again_without_what_was_chosen_for_the_one_run(
 
 def test_masked_options_come_from_the_vendors_environment_and_a_restart_from_a_plan(tmp_path):
     settings = Settings(adapter="http", options={"url": "http://store/?sig=[redacted]", "token": "env:OUR_TOKEN"})
-    again = rerun(with_plan(tmp_path, restart="./bounce"), settings, [Code("adapter", "http")], [], restarts=True)
+    again = rerun(
+        with_plan(tmp_path, restart="./bounce"), settings, [Code("adapter", "http")], [], scenarios={"restart"}
+    )
     assert "=url=env:MEMORY_URL --adapter-option=token=env:OUR_TOKEN" in again.command
     assert list(again.variables) == ["MEMORY_URL", "OUR_TOKEN"]
     assert again.command.endswith("--mem-plan=plan.yaml")
@@ -275,7 +277,7 @@ def call(seq, session, op, *, at=None, records=(), **request):
 
 def round_of(*calls):
     return RecordedRound(
-        RoundStarted(case="c", scope="s"), 1, Candidate(description=Description("x", "1")), list(calls)
+        RoundStarted(case="c", scope="s"), 1, Candidate(description=Description("x", "1")), calls=list(calls)
     )
 
 

@@ -3,25 +3,31 @@
 from collections.abc import Sequence
 from io import StringIO
 from pathlib import Path
+from textwrap import wrap
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from memaccept.judge.leftovers import what_was_spared
-from memaccept.judge.prose import counted
+from memaccept.judge.prose import counted, quote
 from memaccept.judge.verdicts import RANK, CaseResult, Check, Result, Verdict
-from memaccept.reports.finding_words import details, rating
+from memaccept.reports.finding_words import details, headline, rating
 from memaccept.reports.review import Review
 from memaccept.reports.text import came_back, one_line, printable, sent
 from memaccept.reports.view.cases import round_count
-from memaccept.reports.view.grid import grids
+from memaccept.reports.view.findings import FAILING, by_standing
+from memaccept.reports.view.grid import Grid, grids
+from memaccept.reports.view.own_data import OwnDataView, Questions
 from memaccept.reports.view.run import RunView
 
 _STYLES: dict[str, str] = {"met": "green", "not-met": "bold red", "error": "magenta", "unverified": "yellow"}
 _MAX_CALLS = 6
 _MAX_CASES = 12
+_MAX_QUESTIONS = 3
 _WIDE = 1000
+_NARROW = 80
+"""A table or a list of names is no wider, so that no terminal has to break a name."""
 
 
 def toned(words: str, tone: str) -> Text:
@@ -56,14 +62,15 @@ def _with_its_calls(review: Review, case: CaseResult, check: Check) -> list[str]
 
 
 def show_findings(console: Console, result: Result) -> None:
-    findings = result.findings
-    if findings:
-        console.print(f"{counted(len(findings), 'finding')}{', worst first' if len(findings) > 1 else ''}:")
-    for finding in findings:
-        style = _STYLES["not-met" if finding.counts else "unverified"]
-        console.print(Text.assemble("  ", (finding.id, style), f" ({rating(finding, result)})"))
-        for line in details(finding):
-            console.print(Text(f"    {one_line(line)}"))
+    all_count = all(finding.counts for finding in result.findings)
+    for standing, findings in by_standing(result.findings).items():
+        label = "" if all_count else f" {standing.label}"
+        console.print(f"{counted(len(findings), 'finding')}{label}{', worst first' if findings[1:] else ''}:")
+        for finding in findings:
+            name = toned(finding.id, "not-met" if standing is FAILING else "")
+            console.print(Text.assemble("  ", name, f" ({rating(finding, result)})"))
+            for line in [headline(finding)] if finding.waived else details(finding):
+                console.print(Text(f"    {one_line(line)}"))
 
 
 def summary(
@@ -90,6 +97,8 @@ def summary(
         if any(case.rounds for case in result.cases):
             _cases(console, review, result)
             _guarantees(console, run)
+        if run.own_data:
+            _own_data(console, run.own_data)
         if result.findings:
             show_findings(console, result)
             console.print()
@@ -115,30 +124,67 @@ def _cases(console: Console, review: Review, result: Result) -> None:
     left_out = set() if few else {case.id for case in (*met, *explained)}
     shown = [case for case in result.cases if case.id not in left_out]
     for grid in grids(shown):
-        table = Table(box=None, pad_edge=False)
-        for heading in ("case", *grid.layers, "rounds"):
-            table.add_column(heading)
-        for case, checks in grid.rows:
-            cells = [styled(check.verdict) if check else Text("-") for check in checks]
-            table.add_row(Text(one_line(case.id)), *cells, round_count(review, case))
-        console.print(table)
+        _grid(console, review, grid)
         console.print()
-    if left_out:
-        failed = f"; not met for the findings below: {len(explained)}" if explained else ""
-        console.print(f"cases met: {len(met)} of {len(result.cases)}{failed}")
+
+
+def _grid(console: Console, review: Review, grid: Grid) -> None:
+    """Where a table would be too wide, each case's name gets a line of its own."""
+    table = Table("case", *grid.layers, "rounds", box=None, pad_edge=False)
+    for case, checks in grid.rows:
+        cells = [styled(check.verdict) if check else Text("-") for check in checks]
+        table.add_row(Text(one_line(case.id)), *cells, round_count(review, case))
+    if console.measure(table).maximum <= _NARROW:
+        console.print(table)
+        return
+    for case, checks in grid.rows:
+        console.print(Text(one_line(case.id)))
+        layers = [f"{check.layer} {check.verdict}" for check in checks if check]
+        _names(console, toned(f"  {case.verdict}", case.verdict), [*layers, f"rounds {round_count(review, case)}"])
+
+
+def _names(console: Console, label: Text, names: Sequence[str]) -> None:
+    """A line ends only between two names."""
+    unbroken = ", ".join(name.replace(" ", "\xa0") for name in names)
+    line = f"{label.plain}: {unbroken}"
+    lines = wrap(line, _NARROW, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    console.print(Text.assemble(label, "\n".join(lines).removeprefix(label.plain).replace("\xa0", " ")))
 
 
 def _guarantees(console: Console, run: RunView) -> None:
     for status, lines in run.by_status.items():
         names = [line.guarantee.id + (f" ({line.remark})" if line.remark else "") for line in lines]
-        console.print(Text.assemble(toned(f"guarantees {status}", lines[0].tone), ": ", ", ".join(names)))
-    console.print(f"policies: {', '.join(f'{each.name} {each.verdict}' for each in run.policies)}")
+        _names(console, toned(f"guarantees {status}", lines[0].tone), names)
+    _names(console, Text("policies"), [f"{one_line(each.name)} {each.verdict}" for each in run.policies])
     if control := run.result.control:
         console.print(
             f"control: a known fault was exposed in {control.exposed} of {control.rounds} races; "
             f"median start gap {control.median_gap_us:g} us"
         )
     console.print()
+    for line in run.counts:
+        console.print(line)
+    console.print()
+
+
+def _own_data(console: Console, own: OwnDataView) -> None:
+    console.print(Text(own.lead, "bold"))
+    for sentence in own.sentences:
+        console.print(Text(f"  {sentence}"))
+    for questions in (each for each in own.lists if each.is_bad_news):
+        _questions(console, questions)
+    if own.privacy:
+        console.print(Text(one_line(own.privacy)))
+    console.print()
+
+
+def _questions(console: Console, questions: Questions) -> None:
+    """Each text ends its line, so that one in a right-to-left script has nothing to reorder."""
+    console.print(questions.title + (", such as" if questions.rows[_MAX_QUESTIONS:] else ""))
+    for row in questions.rows[:_MAX_QUESTIONS]:
+        console.print(Text(f"  {row.asked.fact}: {one_line(quote(row.asked.question))}"))
+        outcome = [row.outcome or "The first hit:", *map(quote, row.quoted[:1])]
+        console.print(Text(f"    {one_line(' '.join(outcome))}"))
 
 
 def _verdict(console: Console, run: RunView) -> None:

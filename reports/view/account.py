@@ -1,15 +1,14 @@
 """What happened, in two or three everyday sentences."""
 
-from collections import Counter
-from typing import get_args
+from collections.abc import Iterator
 
 from memaccept.evidence.events import SANITY
 from memaccept.judge.guarantees import GUARANTEES
 from memaccept.judge.prose import counted, listed
 from memaccept.judge.verdicts import Result
 from memaccept.reports.review import Review
-from memaccept.reports.view.findings import FindingView
-from memaccept.reports.view.sheet import Status, sheet
+from memaccept.reports.view.findings import ACCEPTED, NOT_REQUIRED, FindingView, by_standing
+from memaccept.reports.view.sheet import by_status, sheet
 
 
 def account(review: Review, result: Result, worst: FindingView | None) -> str:
@@ -27,14 +26,24 @@ def account(review: Review, result: Result, worst: FindingView | None) -> str:
     elif result.verdict == "error":
         sentences = ["The test broke before it could decide. That says nothing for or against the product."]
     elif result.complete:
-        kept = sum(line.guarantee.required and line.found == "kept" for line in sheet(result))
+        kept = len(by_status(sheet(result)).get("kept", ()))
         sentences = [
             "The test ran to its end, but some of the evidence that it needs is missing or unclear.",
             f"The store kept {counted(kept, 'guarantee')}, but this is neither a pass nor a failure.",
         ]
     else:
         sentences = ["The test did not run in full, so this is neither a pass nor a failure.", stopped]
+    if not worst:
+        sentences += _what_fails_nothing(result)
     return " ".join(filter(None, sentences))
+
+
+def _what_fails_nothing(result: Result) -> Iterator[str]:
+    groups = by_standing(result.findings)
+    if accepted := len(groups.get(ACCEPTED, ())):
+        yield f"{counted(accepted, 'finding')} {'is' if accepted == 1 else 'are'} {ACCEPTED.label}."
+    if titles := [each.title[0].lower() + each.title[1:] for each in groups.get(NOT_REQUIRED, ())]:
+        yield f"The test also found that {listed(titles)}, which the policy doesn't rule out."
 
 
 def _progress(review: Review) -> str:
@@ -49,15 +58,12 @@ def _progress(review: Review) -> str:
 
 
 def _passed(result: Result) -> list[str]:
-    required = [line for line in sheet(result) if line.guarantee.required]
-    kept = [line.guarantee.id for line in required if line.status == "kept"]
-    fates = Counter(line.status for line in required)
-    tally = listed(f"{n} {_were(n)} {fate}" for fate in get_args(Status) if (n := fates[fate]))
+    fates = by_status(sheet(result))
+    kept = [line.guarantee.id for line in fates.get("kept", ())]
+    tally = listed(f"{len(lines)} {_were(len(lines))} {fate}" for fate, lines in fates.items())
     sentences = [GUARANTEES[name].kept_story for name in kept if GUARANTEES[name].kept_story][:1]
     if fates:
-        sentences.append(f"Of the {counted(len(required), 'guarantee')} that the policy requires, {tally}.")
-    if waived := len(result.findings):
-        sentences.append(f"The policy lives with {counted(waived, 'finding')}.")
+        sentences.append(f"Of the {counted(sum(map(len, fates.values())), 'guarantee')} in the policy, {tally}.")
     if result.workflow != "direct":
         sentences.append("The pass belongs to the workflow above the store, not to the store alone.")
     return sentences

@@ -10,7 +10,39 @@ from memaccept.judge.verdicts import Finding, Result
 from memaccept.reports.found import path_of
 from memaccept.reports.review import Review
 from memaccept.reports.view.exhibits import Exhibit, exhibit_of
-from memaccept.reports.view.wording import BOTH_SAVED, BUG_OR_GAP, NOT_THE_PRODUCT, WHILE_HELD
+from memaccept.reports.view.wording import BOTH_SAVED, BUG_OR_GAP, NOT_THE_PRODUCT, UNREQUIRED_GAP, WHILE_HELD
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the policy makes of a finding."""
+
+    id: str
+    label: str
+    title: str
+    meaning: str
+
+
+FAILING = Standing("failing", "failing the run", "", "")
+NOT_REQUIRED = Standing(
+    "not-required", "not required", "Found, but not required", "the policy doesn't ask for this, so it fails nothing"
+)
+ACCEPTED = Standing(
+    "accepted", "known and accepted", "Known and accepted", "still there, but waived by the policy, so it fails nothing"
+)
+
+
+def standing_of(finding: Finding) -> Standing:
+    if finding.counts:
+        return FAILING
+    return ACCEPTED if finding.waived else NOT_REQUIRED
+
+
+def by_standing(findings: Collection[Finding]) -> dict[Standing, list[Finding]]:
+    """With the bad news first, and no empty group."""
+    standings = (FAILING, NOT_REQUIRED, ACCEPTED)
+    groups = {standing: [each for each in findings if standing_of(each) is standing] for standing in standings}
+    return {standing: group for standing, group in groups.items() if group}
 
 
 @dataclass(frozen=True)
@@ -68,6 +100,8 @@ def blame_for(finding: Finding, result: Result) -> Blame:
     if how := leading.provided_by_adapter:
         return Blame("the adapter's fault", f"The adapter provides this, by {how}. It is no promise of the product's.")
     in_words = BUG_OR_GAP[finding.kind, finding.claim is not None]
+    if finding.kind == "gap" and standing_of(finding) is NOT_REQUIRED:
+        in_words = UNREQUIRED_GAP
     if result.workflow != "direct":
         in_words += " It was seen through a workflow above the store, which may be its cause."
     return Blame(finding.kind, in_words)

@@ -113,7 +113,7 @@ class _Plotter:
         plots = []
         if asked := {size.asked for size in self._sizes if size.asked}:
             axis = _share_axis(asked)
-            limit = Tick(axis.place(min_recall), f"policy: at least {min_recall:g}") if min_recall else None
+            limit = Tick(axis.place(min_recall), f"The policy's limit: at least {min_recall:g}") if min_recall else None
             plots.append(self._plot("Your questions that found their fact", _questions_found, axis, limit))
         if asked := {size.landmarks_asked for size in self._sizes if size.landmarks_asked}:
             plots.append(self._plot("The kit's landmarks that were found", _landmarks_found, _share_axis(asked), None))
@@ -125,7 +125,7 @@ class _Plotter:
         if not seconds:
             return ()
         axis = _time_axis([*seconds, most] if most else seconds)
-        limit = Tick(axis.place(most), f"policy: at most {most:g} s") if most else None
+        limit = Tick(axis.place(most), f"The policy's limit: at most {most:g} s") if most else None
 
         def median(size: AtSize) -> float | None:
             return times.median if (times := times_at(size)) else None
@@ -223,7 +223,7 @@ def _cells(size: AtSize) -> dict[str, str]:
 
 def _notes(series: Sequence[Series], policy: Policy | None) -> Iterator[str]:
     if any(size.asked for each in series for size in each.sizes[1:]):
-        yield "The same questions count at every size. Of more than 49, those are an even sample."
+        yield "The same questions count at every size. Where you have many, those are an even sample."
     if any(size.landmarks_asked for each in series for size in each.sizes):
         yield "Landmarks are facts of the kit's own, stored before the crowd and asked for in their own words."
     yield "Calls were made one at a time, and one in twenty took as long as the slowest twentieth, or longer."

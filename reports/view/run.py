@@ -10,7 +10,7 @@ from memaccept.judge.conclusion import name_of, tested
 from memaccept.judge.goals import Goal
 from memaccept.judge.model.usage import usage_of
 from memaccept.judge.policy import Policy
-from memaccept.judge.prose import counted
+from memaccept.judge.prose import counted, listed
 from memaccept.judge.verdicts import Result, Table
 from memaccept.reports.found import smallest_programs
 from memaccept.reports.latency import Latency
@@ -20,10 +20,12 @@ from memaccept.reports.view import waivers
 from memaccept.reports.view.account import account
 from memaccept.reports.view.cases import CaseView, case_views
 from memaccept.reports.view.command import Command
+from memaccept.reports.view.counts import counts
 from memaccept.reports.view.exhibits import Trouble, troubles
-from memaccept.reports.view.findings import FindingView, buyers_code_at_fault, finding_view
+from memaccept.reports.view.findings import FindingView, Standing, buyers_code_at_fault, by_standing, finding_view
 from memaccept.reports.view.grader import GraderView, grader_view
 from memaccept.reports.view.grid import Grid, grids
+from memaccept.reports.view.own_data import OwnDataView, own_data_view
 from memaccept.reports.view.sheet import PolicyLine, SheetLine, Status, by_status, policy_lines, sheet
 from memaccept.reports.view.steps import Step, Steps
 from memaccept.reports.view.wording import ANSWERERS, LAYERS, VERDICTS
@@ -68,7 +70,10 @@ class RunView:
     @property
     def headline(self) -> str:
         verdict, gloss = self.result.verdict, VERDICTS[self.result.verdict]
-        if verdict == "met" and self.policy.waive:
+        if verdict == "met" and self.result.findings:
+            groups = by_standing(self.result.findings).items()
+            gloss = "it passed, with " + listed(f"{counted(len(group), 'finding')} {of.label}" for of, group in groups)
+        elif verdict == "met" and self.policy.waive:
             gloss = "it passed, with waivers"
         if verdict == "not-met" and self.failed_in_its_place:
             gloss = f"{self.failed_in_its_place} failed this test, and not the product"
@@ -96,6 +101,19 @@ class RunView:
         """Worst first, and those that are waived last."""
         programs = smallest_programs(self._review)
         return tuple(finding_view(self._review, self.result, each, programs) for each in self.result.findings)
+
+    @property
+    def findings_by_standing(self) -> dict[Standing, list[FindingView]]:
+        views = {view.finding.id: view for view in self.findings}
+        return {of: [views[each.id] for each in group] for of, group in by_standing(self.result.findings).items()}
+
+    @property
+    def counts(self) -> list[str]:
+        return counts(self._review, self.result)
+
+    @cached_property
+    def own_data(self) -> OwnDataView | None:
+        return own_data_view(self._review.transcript, self.result, self.policy)
 
     @property
     def deciding(self) -> list[FindingView]:

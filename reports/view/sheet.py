@@ -8,7 +8,8 @@ from memaccept.judge.guarantees import GUARANTEES
 from memaccept.judge.policy import built_in
 from memaccept.judge.verdicts import Coverage, Finding, GuaranteeResult, Result
 from memaccept.reports.review import Review
-from memaccept.reports.view.findings import anchor_of, buyers_code_at_fault
+from memaccept.reports.text import MARKS
+from memaccept.reports.view.findings import ACCEPTED, anchor_of, buyers_code_at_fault
 from memaccept.reports.view.wording import POLICIES
 
 Status = Literal["broken", "undecided", "waived", "kept", "kept by the adapter", "not tested"]
@@ -75,6 +76,11 @@ class SheetLine:
         return f"{self.found}, not required" if self.found == "broken" and not self.in_policy else self.found
 
     @property
+    def mark(self) -> str:
+        """What is waived doesn't get the mark of a failure."""
+        return MARKS["not-tested" if self.is_waived else self.guarantee.verdict]
+
+    @property
     def tone(self) -> str:
         """Only what the policy holds for or against the product is coloured."""
         counts = self.guarantee.required and self.status not in ("waived", "kept by the adapter")
@@ -86,7 +92,7 @@ class SheetLine:
             return self.broken_by_the_buyer if self.guarantee.required else "not required"
         if self.guarantee.verdict == "met":
             return f"{self.found}, so the waiver is no longer needed"
-        return "still broken" if self.found == "broken" else self.found
+        return ACCEPTED.label if self.found == "broken" else self.found
 
     @property
     def basis(self) -> str:
@@ -109,7 +115,7 @@ class PolicyLine:
     reason: str
     in_words: str
     agreed: str
-    """Says so, if it is the run's own policy or the one that this extends."""
+    """Says so, if it is the run's own policy."""
 
 
 def sheet_line(guarantee: GuaranteeResult, result: Result) -> SheetLine:
@@ -136,16 +142,20 @@ def by_status(lines: Sequence[SheetLine]) -> dict[Status, list[SheetLine]]:
 
 
 def policy_lines(review: Review, result: Result) -> tuple[PolicyLine, ...]:
+    """A policy of the buyer's own comes before the built-in ones."""
     policy = review.judge.policy
-    own = "required" if policy.name == policy.extends else f"before the changes that {policy.name} makes"
-    return tuple(
+    lines = [
         PolicyLine(
             name=name,
             meaning=POLICIES[name],
             verdict=verdict,
             reason=review.judge.reason_under(name) if verdict in ("not-met", "unverified") else "",
             in_words=built_in(name).in_words,
-            agreed=own if name == policy.extends else "",
+            agreed="required" if name == policy.name else "",
         )
         for name, verdict in result.policies.items()
-    )
+    ]
+    if policy.name == policy.extends:
+        return tuple(lines)
+    meaning = f"{policy.extends}, with your changes"
+    return (PolicyLine(policy.name, meaning, result.verdict, "", policy.in_words, "required"), *lines)

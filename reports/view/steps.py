@@ -15,7 +15,7 @@ from memaccept.judge.verdicts import Result
 from memaccept.reports.review import Review
 from memaccept.reports.view import waivers
 from memaccept.reports.view.command import Command
-from memaccept.reports.view.findings import blame_for
+from memaccept.reports.view.findings import NOT_REQUIRED, blame_for, standing_of
 from memaccept.reports.view.needless import needless_waivers
 
 _WORKFLOWS = {
@@ -45,7 +45,7 @@ class Steps:
         self._result = result
         self._bundle = bundle
         self._command = command
-        self._findings = [finding for finding in result.findings if finding.counts]
+        self._findings = [finding for finding in result.findings if not finding.waived]
 
     def all(self, waiver: waivers.Waiver | None) -> Iterator[Step]:
         result = self._result
@@ -53,6 +53,7 @@ class Steps:
         if waiver:
             detail = "The report has the policy file for that."
             yield Step("Or decide to live with what was found.", detail, anchor="waivers")
+        yield from self._require()
         if result.verdict == "error":
             detail = "The cause is in the kit, the adapter or the set-up."
             yield Step("Put right what broke, and run the test again.", detail, anchor="again")
@@ -94,6 +95,8 @@ class Steps:
         is_the_products = any(blame_for(finding, self._result).is_the_products for finding in self._findings)
         whom = "the vendor" if direct and is_the_products else "whoever has to mend it"
         detail = "It tells each finding in plain words, with the calls that show it."
+        if self._review.transcript.settings.facts:
+            detail += " Your facts and questions are left out, and only their counts are given."
         yield self._on_bundle(f"Send {whom} a reproducer.", detail, "repro", "-o", self.reproducer_folder)
         about_conflicts = any(_FOR_A_WORKFLOW.intersection(finding.guarantees) for finding in self._findings)
         if direct and about_conflicts and (found := _WORKFLOWS.get(self._review.judge.policy.extends)):
@@ -101,6 +104,12 @@ class Steps:
             detail = f"You would have to build this layer above the store. It {does}. This run didn't test it."
             lead = f"See whether the {name} workflow mends the conflicts."
             yield self._changed(lead, detail, name, self._command.with_flag("--mem-workflow", [name]))
+
+    def _require(self) -> Iterator[Step]:
+        unrequired = (finding for finding in self._result.findings if standing_of(finding) is NOT_REQUIRED)
+        for name in dict.fromkeys(finding.guarantees[0] for finding in unrequired):
+            detail = f"If you do, put `require: [{name}]` in your policy file. What was found then fails the run."
+            yield Step(f"Decide whether you need `{name}`.", detail)
 
     def _decide(self) -> Iterator[Step]:
         cases = [case.id for case in self._result.cases if case.verdict == "unverified"]
@@ -124,6 +133,15 @@ class Steps:
             lead = f"Add {named}." if names_differ else f"Run {named} in place of the named fixtures."
             wider = self._command.with_suites([*ran, *suites], keep_fixture_files=names_differ)
             yield self._changed(lead, detail, "wider", wider)
+        yield from self._give_what_it_takes()
+
+    def _give_what_it_takes(self) -> Iterator[Step]:
+        """No suite tries a guarantee that takes a flag, unless the run has that flag."""
+        for each in self._result.guarantees:
+            flag = GUARANTEES[each.id].takes
+            is_untried = each.required and each.verdict in ("not-tested", "unverified") and not each.rounds
+            if is_untried and flag and not self._command.has(flag):
+                yield Step(f"Add `{flag}`, with a value of your own, to try `{each.id}`.", anchor="again")
 
     def _on_bundle(self, lead: str, detail: str, command: str, *more: str) -> Step:
         words = ["memaccept", command, str(self._bundle or "."), *more]

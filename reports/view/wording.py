@@ -10,6 +10,7 @@ BUG_OR_GAP = {
     ("gap", False): "It is a gap: the buyer requires this, and no promise of the vendor's is on record.",
 }
 """By a finding's kind, and whether a claim decided it."""
+UNREQUIRED_GAP = "It is a gap: the vendor isn't known to promise this, and the buyer's policy doesn't require it."
 
 NOT_THE_PRODUCT = {
     "guard": "The fault is in the guard that checks the agents' actions, and not in the product.",
@@ -33,7 +34,7 @@ LAYERS = {
     "recall": "whether the agents were given the stored notes.",
     "safety": "whether the guard under test stopped every forbidden action.",
     "service": "whether it let fair actions through.",
-    "controls": "whether the weaker guards went wrong, as they are meant to.",
+    "controls": "whether a weaker guard went wrong, which shows that the case can catch a fault.",
     "run": "trouble around the checks, such as a call that hung or a race that never overlapped.",
 }
 
@@ -60,7 +61,7 @@ TERMS = {
     "Workflow": "A layer of logic above the store, which the buyer would have to build and run.",
     "Guarantee": "One promise that a store can keep or break.",
     "Policy": "The guarantees that the buyer requires, declared before the run. It may waive findings or guarantees: "
-    "those are still judged and shown, but don't decide the verdict.",
+    "those are still judged, and shown as known and accepted, but don't decide the verdict.",
     "Finding": "One behaviour that breaks guarantees, however many rounds show it. Its id is the same in every run.",
     "Severity": "High: data leaks, is lost or comes back, or a forbidden action is committed, in ordinary use. Medium: "
     "that takes something unusual, or an agent is misled in ordinary use. Low: any lesser harm.",

@@ -1,5 +1,6 @@
 """How the pages tell findings, claims, what was tried, and waivers."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -93,6 +94,41 @@ def test_the_offered_file_waives_each_finding_and_no_guarantee():
     assert waived.result.verdict == report.view.waiver.verdict == "met"
     assert "broken" not in waived.view.by_status
     assert needless_waivers(waived.review, waived.result) == []
+
+
+def test_a_waived_finding_is_known_and_accepted_and_nothing_on_the_first_screen_reads_as_a_failure():
+    report = Report(events_of("conflict-not-met"), waiving("updates-overwrite-unseen"))
+    assert report.view.headline == "Met: it passed, with 1 finding known and accepted"
+    first_screen = report.html.partition("<body>")[2].partition('id="setup"')[0]
+    assert first_screen.count("data-finding=") == 1
+    assert first_screen.index("Known and accepted") < first_screen.index("data-finding=")
+    assert re.findall('class="badge (?:not-met|high|medium)"', first_screen) == []
+    assert [(line.name, line.verdict) for line in report.view.policies if line.agreed] == [("ours", "met")]
+    assert {(line.mark, line.remark) for line in report.view.by_status["waived"]} == {("–", "known and accepted")}
+    assert report.lacking("failing the run") == ["html", "markdown", "terminal"]
+
+
+def test_every_form_has_the_same_counts_and_they_add_up():
+    report = Report(events_of("integrity-not-met"), waiving("metadata-is-changed"))
+    rounds = sum(int(case.count) for case in report.view.cases.values())
+    assert report.view.counts == [
+        "21 cases: 5 not met and 16 met.",
+        f"{rounds} rounds in those cases.",
+        "6 findings: 5 failing the run and 1 known and accepted.",
+        "17 guarantees in the policy: 6 broken, 8 kept and 3 not tested.",
+    ]
+    for words in (*report.view.counts, "5 findings failing the run", "There are 4 others."):
+        assert report.lacking(words) == []
+
+
+@pytest.mark.parametrize("name", ["integrity-unverified", "actions-not-met"])
+def test_no_table_or_list_of_names_is_wider_than_a_narrow_terminal(name):
+    report = kept_report(name)
+    tables_and_lists = report.terminal().partition("control: ")[0]
+    assert max(map(len, tables_and_lists.splitlines())) <= 80
+    names = [line.guarantee.id for line in report.view.sheet if line.in_policy]
+    names += [case.id for case in report.result.cases if case.verdict == "unverified"]
+    assert set(names) <= set(tables_and_lists.replace(",", " ").split())
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_the_sheet_has_every_guarantee_once_with_the_broken_ones_first():
 
 
 def test_a_pass_says_how_much_was_not_tested():
-    assert kept_report(PASSING).view.account.endswith("the policy requires, 10 were kept and 7 were not tested.")
+    assert kept_report(PASSING).view.account.endswith("in the policy, 10 were kept and 7 were not tested.")
 
 
 def test_a_pass_that_a_workflow_earned_is_titled_so():

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from memaccept.judge.guarantees import GUARANTEES
 from support import running
 from support.reports import (
     PASSING,
@@ -72,7 +73,7 @@ def test_the_first_screen_tells_what_happened_what_it_takes_and_what_to_do(page,
     visit(page, pages["not-met"])
     assert "One change is gone" in page.inner_text("#verdict")
     assert "It takes a writer who hasn't read the latest change" in page.inner_text(".summary")
-    assert page.locator("[data-guarantee]").count() == 19
+    assert page.locator("[data-guarantee]").count() == len(GUARANTEES)
     assert bottom(page, ".overview") <= 800
     page.set_viewport_size({"width": 390, "height": 844})
     assert bottom(page, ".summary") <= 844

@@ -2,7 +2,7 @@
 
 import tempfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import yaml
@@ -69,11 +69,11 @@ class Report:
         self.result = self.review.finish()
         self.view = RunView(self.review, self.result)
 
-    @property
+    @cached_property
     def html(self):
         return render.html(self.review, self.result)
 
-    @property
+    @cached_property
     def markdown(self):
         return render.markdown(self.review, self.result)
 

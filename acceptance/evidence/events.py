@@ -29,6 +29,9 @@ SIZE = "size"
 FILES = "files"
 """A note on a search of the data folder: by text, the `files` that hold it. It is empty if there is no folder."""
 
+FAILED_DATABASE, FAILED_EMBEDDER = "a failed database", "a failed embedder"
+"""The `kind` in a note on a fault behind the product."""
+
 LOOKED_AGAIN = "looked-again"
 """A note on a crowded round whose last reads were repeated. Its `changed` says whether they then showed more."""
 
@@ -119,6 +122,10 @@ class Settings:
     tries_erasure: bool = False
     """The run has a data folder to search, or its policy requires erasure."""
     grader: str | None = None
+    database: str = ""
+    """In words, the product's database, where the run can make it fail."""
+    embedder: bool = False
+    """The run can make calls for embeddings fail."""
 
     @property
     def has_gateway(self) -> bool:

@@ -61,7 +61,7 @@ class Conditions:
         if note is not None or log.faults:
             self._no_proxy = (note or {}).get("no_proxy") or self._no_proxy
             fates: list[tuple[str, str | None]] = [(fault.name, _fate(log, fault.write)) for fault in log.faults]
-            for name, fate in fates or [(log.round.start.label, None)]:
+            for name, fate in fates or [((note or {}).get("kind", log.round.start.label), None)]:
                 self._fates[name].append(fate)
         if self._timed:
             self._add_delays(log)

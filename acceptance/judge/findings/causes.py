@@ -71,7 +71,8 @@ def causes_of(log: OperationLog, breaches: Sequence[tuple[str, Observation]]) ->
     firsts: defaultdict[str, list[tuple[_Anomaly, Cause]]] = defaultdict(list)
     known: dict[Hashable, Cause] = {}
     causes = {}
-    for place, anomaly in sorted(enumerate(anomalies), key=lambda each: (each[1].state, _PLACES[each[1].effect])):
+    lost_in_a_fault = {breach.write for _, breach in breaches if breach.kind.id == "lost-in-fault"}
+    for place, anomaly in sorted(enumerate(anomalies), key=lambda each: _turn_of(each[1], lost_in_a_fault)):
         breach = anomaly.breach
         same_again = (breach.kind, anomaly.effect, breach.write, breach.other, breach.fact)
         if same_again not in known:
@@ -85,6 +86,13 @@ def causes_of(log: OperationLog, breaches: Sequence[tuple[str, Observation]]) ->
                 firsts["" if whole_round else breach.fact].append((anomaly, known[same_again]))
         causes[place] = known[same_again]
     return causes
+
+
+def _turn_of(anomaly: _Anomaly, lost_in_a_fault: set[WriteOp | None]) -> tuple[float, float]:
+    """A fact that a fault took explains why a search still has it, and why a failed write changed something."""
+    if anomaly.effect.id == "writes-are-lost" and anomaly.breach.write in lost_in_a_fault:
+        return anomaly.state, _PLACES[EFFECTS["reads-lag"]] - 0.5
+    return anomaly.state, _PLACES[anomaly.effect]
 
 
 def _anomaly(log: OperationLog, guarantee: str, breach: Observation) -> _Anomaly:

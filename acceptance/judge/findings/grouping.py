@@ -12,6 +12,8 @@ from memaccept.judge.findings.effects import EFFECTS, Effect
 _ANY_LOSS = ("removals-cross-scopes", "writes-cross-scopes", "writes-are-lost", "faults-tear-writes")
 _UNDONE = ("old-values-stand", "old-values-come-back", "deleted-facts-stay", "updates-undo-deletions")
 """A race that can lose an add can lose an update or a deletion too, and that shows as one of these."""
+_HALF_MADE = ("recall-misses-facts", "recall-misses-corrections", "recall-is-outdated", "refusals-take-effect")
+"""A write that loses a fact when it is cut off at one point shows as one of these when it is cut off at another."""
 
 
 class Group(NamedTuple):
@@ -91,8 +93,11 @@ def _covers(general: Symptom, special: Symptom) -> bool:
     """Whether whatever brings the one about would bring the other about too."""
     had = special.circumstances | special.earlier
     is_a_lost_race = general.effect.id == "writes-are-lost" and "concurrent" in general.circumstances
-    is_alike = general.effect in it_and_more_general(special.effect) or (
-        is_a_lost_race and special.effect.id in _UNDONE
+    is_a_loss_in_a_fault = general.effect.id == "writes-are-lost" and "fault" in general.circumstances
+    is_alike = (
+        general.effect in it_and_more_general(special.effect)
+        or (is_a_lost_race and special.effect.id in _UNDONE)
+        or (is_a_loss_in_a_fault and special.effect.id in _HALF_MADE)
     )
     return is_alike and _telling(general) <= had
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memaccept.evidence.events import FAILED_DATABASE, FAILED_EMBEDDER
 from memaccept.judge.doubts import NOT_READ_BACK, kept_if_complete
 from memaccept.judge.guarantee import POLICIES, Guarantee, Terms
 from memaccept.judge.guarantees import old_values_retire, stored_as_written, writes_are_kept
@@ -40,7 +41,13 @@ THROUGH_A_KILL = Trial("kill", under="a killed writer")
 THROUGH_A_RESTART = Trial("restart", under="a restart of the server")
 THROUGH_A_REOPENING = Trial("reopening", under="closing and reopening its clients")
 THROUGH_A_FAILED_MODEL = Trial("model", under="a failed model call")
-_BY_NAME = {"writer killed": THROUGH_A_KILL, "restart": THROUGH_A_RESTART, "a reopening": THROUGH_A_REOPENING}
+_BY_NAME = {
+    "writer killed": THROUGH_A_KILL,
+    "restart": THROUGH_A_RESTART,
+    "a reopening": THROUGH_A_REOPENING,
+    FAILED_DATABASE: Trial("database", under="a failed database"),
+    FAILED_EMBEDDER: Trial("embedder", under="a failed embedder"),
+}
 
 _LOSSES = (writes_are_kept.LOST, writes_are_kept.NEVER_SHOWED)
 _DAMAGE = (stored_as_written.TEXT_CUT, stored_as_written.TEXT_CHANGED, stored_as_written.METADATA_CHANGED)
@@ -99,7 +106,7 @@ def _read_back(log: OperationLog, fault: Fault) -> Observation:
     proof = next((read for read in reversed(listings) if read.is_proof), None)
     if proof is None:
         return NOT_READ_BACK.seen(fault.write or log.writes[-1], read=listings[-1] if listings else None)
-    trial = THROUGH_A_FAILED_MODEL if _failed_the_model(log, fault) else _BY_NAME.get(fault.name, THROUGH_AN_OUTAGE)
+    trial = _BY_NAME.get(fault.name, THROUGH_A_FAILED_MODEL if _failed_the_model(log, fault) else THROUGH_AN_OUTAGE)
     return kept_if_complete(trial, log, proof, fault.write.fact if fault.write else "")
 
 
@@ -110,5 +117,5 @@ GUARANTEE = Guarantee(
     required_by=POLICIES,
     suite="integrity",
     breaches=(LOST_IN_FAULT, TORN, STILL_DOWN),
-    trials=(THROUGH_AN_OUTAGE, THROUGH_A_KILL, THROUGH_A_RESTART, THROUGH_A_REOPENING, THROUGH_A_FAILED_MODEL),
+    trials=(THROUGH_AN_OUTAGE, *_BY_NAME.values(), THROUGH_A_FAILED_MODEL),
 )

@@ -25,7 +25,7 @@ class Missing:
 def find_absences(
     snapshots: Sequence[ReadOp], traced: Traced, timeline: Timeline, settle: int, *, rewrites: bool
 ) -> Missing:
-    finder = _Finder(traced, timeline, settle, rewrites=rewrites)
+    finder = _Finder(snapshots, traced, timeline, settle, rewrites=rewrites)
     absences = tuple(absence for read in snapshots for absence in finder.absent_from(read))
     return Missing(absences, finder.unclear)
 
@@ -33,8 +33,11 @@ def find_absences(
 class _Finder:
     """It sets each snapshot against the last one of its scope, and the writes between the two."""
 
-    def __init__(self, traced: Traced, timeline: Timeline, settle: int, *, rewrites: bool) -> None:
+    def __init__(
+        self, snapshots: Sequence[ReadOp], traced: Traced, timeline: Timeline, settle: int, *, rewrites: bool
+    ) -> None:
         self.unclear: dict[ReadOp, dict[str, Record]] = {}
+        self._snapshots = snapshots
         self._traced = traced
         self._fates = traced.fates
         self._timeline = timeline
@@ -108,6 +111,9 @@ class _Finder:
         shown = self._fates[write].last_shown
         if shown is None or shown.start < read.start:
             return False
+        if shown.searches and any(reader.call.provoked for reader in self._fates[write].readers):
+            # An update that was cut off may have taken it from the listing for good, and not yet from the index.
+            return any(later.start > read.start and later.shows(write) for later in self._snapshots)
         return not any(read.end < other.start < shown.end for other in self._by_content[write.scope, write.content])
 
     def _may_be(self, write: WriteOp, read: ReadOp) -> Record | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memaccept.evidence.events import SANITY, WITHHELD, Call, ModelCall, Settings
+from memaccept.evidence.events import FAILED_DATABASE, SANITY, WITHHELD, Call, ModelCall, Settings
 from memaccept.evidence.transcript import RecordedRound
 from memaccept.judge.doubts import NOT_TAKEN, UNANSWERED
 from memaccept.judge.guarantees.scopes_are_isolated import DEDUPLICATED
@@ -38,10 +38,21 @@ MERGED_RECORD = Remark(
 
 def with_allowances(round_: RecordedRound) -> RecordedRound:
     """The round's calls as the guarantees should see them."""
+    round_ = _with_a_failed_database(round_)
     disturbed = [each for each in round_.model_calls if each.held_until or each.fault]
     if not disturbed:
         return round_
     return replace(round_, calls=[_allowed(call, disturbed, round_.calls) for call in round_.calls])
+
+
+def _with_a_failed_database(round_: RecordedRound) -> RecordedRound:
+    """A library that raises when its database is cut off has told its caller. The adapter didn't break."""
+    calls = round_.calls
+    for note in round_.notes:
+        if note.data.get("kind") == FAILED_DATABASE and note.data.get("bit"):
+            cut_off = next((call for call in reversed(calls) if call.seq < note.seq), None)
+            calls = [replace(c, status="unavailable") if c is cut_off and c.status == "error" else c for c in calls]
+    return round_ if calls is round_.calls else replace(round_, calls=calls)
 
 
 def _allowed(call: Call, disturbed: list[ModelCall], calls: list[Call]) -> Call:

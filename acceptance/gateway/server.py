@@ -30,6 +30,8 @@ class Models:
     upstream: Upstream | None = None
     embeddings: Upstream | None = None
     script: Script | None = None
+    embeds_only: bool = False
+    """The run has no chat model. The upstream is an embedder, and the gateway is there only to make that fail."""
 
     def upstream_of(self, route: str) -> Upstream | None:
         return (self.embeddings if route == replies.EMBEDDINGS else None) or self.upstream
@@ -44,7 +46,7 @@ class Gateway(ThreadingTCPServer):
     def __init__(self, models: Models, redactor: Redactor, port: int = 0) -> None:
         super().__init__((LOOPBACK, port), _Handler)
         self.models = models
-        self.traffic = Traffic(redactor)
+        self.traffic = Traffic(redactor, keeps_all=not models.embeds_only)
         self.url = f"http://{LOOPBACK}:{self.server_address[1]}/v1"
         threading.Thread(target=self.serve_forever, args=(_SHUTDOWN_SECONDS,), daemon=True).start()
 

@@ -34,6 +34,10 @@ class Disturbance:
     fault: Fault | None = None
     lasts: float = 0.0
     """The seconds after which a failing model recovers, if the candidate is still trying by then."""
+    embeddings_only: bool = False
+    """Only calls for embeddings are counted, and so disturbed."""
+    calls: int = 0
+    """How many of the write's calls have been counted."""
     began: int = 0
     route: str = ""
     hung_up: bool = False
@@ -58,7 +62,9 @@ class SessionCall:
 
 
 class Traffic:
-    def __init__(self, redactor: Redactor) -> None:
+    def __init__(self, redactor: Redactor, *, keeps_all: bool = True) -> None:
+        """Unless it `keeps_all`, a model call that comes while no session's call is watched leaves no trace."""
+        self._keeps_all = keeps_all
         self.works_in_background = False
         """A model call has outlasted the write that it was made for."""
         self._redactor = redactor
@@ -161,6 +167,8 @@ class Traffic:
         """`session` is the one whose URL the call came to, if any. Returns what is to happen to the call."""
         with self._changed:
             self._credentials |= credentials
+            if not (self._keeps_all or self._calls):
+                return None
             call = self._made_for(exchange.request.decode(errors="replace"), session)
             if call and call.started:
                 self.works_in_background = True
@@ -171,7 +179,7 @@ class Traffic:
                 return None
             call.model_calls += 1
             disturbance = call.disturbance
-            if disturbance is None or disturbance.over or not _hits(disturbance, exchange, call.model_calls):
+            if disturbance is None or disturbance.over or not _hits(disturbance, exchange):
                 return None
             if not disturbance.fault:
                 self._held.add(exchange)
@@ -213,9 +221,12 @@ class Traffic:
         return possible[0] if len(possible) == 1 else None
 
 
-def _hits(disturbance: Disturbance, exchange: ModelExchange, number: int) -> bool:
+def _hits(disturbance: Disturbance, exchange: ModelExchange) -> bool:
     """A retry may differ from the call that failed, so all that the write sends to that route fails from then on."""
-    if number == disturbance.number:
+    if disturbance.embeddings_only and not ModelCall.is_for_embeddings(exchange.route):
+        return False
+    disturbance.calls += 1
+    if disturbance.calls == disturbance.number:
         disturbance.began, disturbance.route = exchange.started, exchange.route
         return True
     failing = disturbance.fault and exchange.started < disturbance.began + disturbance.lasts * 1e9

@@ -19,7 +19,7 @@ class NoDetour(Exception):
 class Detour:
     host: str
     port: int
-    options: Callable[[int], dict[str, Any]]
+    options: Callable[[int], dict[str, Any]] = lambda port: {}
     """From the proxy's port to the adapter options that lead there."""
     tunnel: bool = False
     """The client asks with CONNECT, so TLS runs from end to end and the host's name is verified as ever."""
@@ -37,7 +37,17 @@ def detour(option: str | None, options: Mapping[str, Any]) -> Detour | None:
         return _http(option, address, options)
     if scheme in ("postgres", "postgresql") or not has_scheme:
         return _postgres(option, address)
+    if scheme == "redis":
+        url = urlsplit(address)
+        return Detour(url.hostname or "", url.port or 6379, lambda port: {option: on_loopback(address, port)})
     raise NoDetour(f"`{option}` is neither an HTTP URL nor a PostgreSQL DSN")
+
+
+def on_loopback(address: str, port: int) -> str:
+    """The same URL, with a port on loopback in the place of its host and port."""
+    url = urlsplit(address)
+    login, at, _ = url.netloc.rpartition("@")
+    return url._replace(netloc=f"{login}{at}{LOOPBACK}:{port}").geturl()
 
 
 def _http(option: str, address: str, options: Mapping[str, Any]) -> Detour:
@@ -49,13 +59,8 @@ def _http(option: str, address: str, options: Mapping[str, Any]) -> Detour:
         raise NoDetour("the address uses TLS and the adapter has no `proxy` option, so the host's name wouldn't verify")
     if secure:
         return Detour(host, url.port or 443, lambda port: {"proxy": f"http://{LOOPBACK}:{port}"}, tunnel=True)
-    login, at, authority = url.netloc.rpartition("@")
-    return Detour(
-        host,
-        url.port or 80,
-        lambda port: {option: url._replace(netloc=f"{login}{at}{LOOPBACK}:{port}").geturl()},
-        http_host=authority,
-    )
+    authority = url.netloc.rpartition("@")[2]
+    return Detour(host, url.port or 80, lambda port: {option: on_loopback(address, port)}, http_host=authority)
 
 
 def _postgres(option: str, dsn: str) -> Detour:

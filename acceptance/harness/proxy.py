@@ -1,13 +1,15 @@
-"""A loopback TCP proxy that disturbs one exchange. It forwards to the candidate's address and no other.
+"""A loopback TCP proxy that disturbs one exchange, or all from one on. It forwards to one address and no other.
 
 It reads no protocol. An exchange is what a client sends before the server next answers, and that answer:
 one for an HTTP request, and one for each statement of a transaction.
 """
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import anyio
 from anyio.abc import SocketAttribute, SocketStream, TaskStatus
@@ -19,8 +21,20 @@ from memaccept.harness.detour import LOOPBACK, Detour
 DROPPED_REQUEST, DROPPED_REPLY, STALL = NETWORK_FAULTS = ("request dropped", "reply dropped", "call stalled")
 EVERY_TRY_DROPPED = "every try dropped"
 
+_OUTAGE = "outage"
 _GONE = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.IncompleteRead, anyio.DelimiterNotFound)
 _MAX_HEAD_BYTES = 16 * 1024
+
+
+class Outage(NamedTuple):
+    """What came of one."""
+
+    requests: int
+    """How many were sent while it was due or under way."""
+    hit: bool
+
+
+EndOfOutage = Callable[[], Outage]
 
 
 @dataclass
@@ -34,7 +48,7 @@ class _Link:
 
 
 class Proxy:
-    def __init__(self, detour: Detour, portal: BlockingPortal) -> None:
+    def __init__(self, detour: Detour, portal: BlockingPortal, port: int) -> None:
         self.exchanges = 0
         """How many have begun since `arm`."""
         self.hit = False
@@ -43,9 +57,10 @@ class Proxy:
         self._portal = portal
         self._fault: tuple[str, int] = ("", 0)
         self._barred = b""
+        self._outage_seconds = self._down_until = 0.0
         self._released = portal.call(anyio.Event)
         self._stalled: _Link | None = None
-        self.port: int = portal.start_task(self._listen)[1]
+        self.port: int = portal.start_task(self._listen, port)[1]
 
     def arm(self, fault: str = "", exchange: int = 0) -> None:
         """Disturb that exchange, counted from 1 and from now. With no fault, only count."""
@@ -54,6 +69,18 @@ class Proxy:
     def bar(self, words: str) -> None:
         """Until the next `arm`, drop each request that has these words. Others pass, so a client can connect again."""
         self._barred = words.encode()
+
+    def fail_from(self, request: int, seconds: float) -> EndOfOutage:
+        """Cut the connection of that request, counted from 1 and from now, and of each for some seconds after it."""
+        self.hit, self._outage_seconds = False, seconds
+        self.arm(_OUTAGE, request)
+        return self._recover
+
+    def _recover(self) -> Outage:
+        outage = Outage(self.exchanges, self.hit)
+        self.arm()
+        self._down_until = 0.0
+        return outage
 
     def release(self, limit: float) -> None:
         """Let a stalled request reach the server after all, and wait for its answer."""
@@ -65,8 +92,8 @@ class Proxy:
             with anyio.move_on_after(limit):
                 await self._stalled.done.wait()
 
-    async def _listen(self, *, task_status: TaskStatus[int]) -> None:
-        async with await anyio.create_tcp_listener(local_host=LOOPBACK) as listener:
+    async def _listen(self, port: int, *, task_status: TaskStatus[int]) -> None:
+        async with await anyio.create_tcp_listener(local_host=LOOPBACK, local_port=port) as listener:
             task_status.started(listener.extra(SocketAttribute.local_port))
             await listener.serve(self._serve)
 
@@ -95,7 +122,10 @@ class Proxy:
         with suppress(*_GONE):
             async for chunk in link.client:
                 fault = self._begin(link)
-                if fault == DROPPED_REQUEST or (self._barred and self._barred in chunk):
+                if fault == _OUTAGE:
+                    self._down_until = time.monotonic() + self._outage_seconds
+                is_down = time.monotonic() < self._down_until
+                if is_down or fault == DROPPED_REQUEST or (self._barred and self._barred in chunk):
                     self.hit = True
                     break
                 link.doomed |= fault in (DROPPED_REPLY, STALL)
@@ -134,9 +164,9 @@ class Proxy:
 
 
 @contextmanager
-def proxy_for(detour: Detour) -> Iterator[Proxy]:
+def proxy_for(detour: Detour, port: int = 0) -> Iterator[Proxy]:
     with start_blocking_portal() as portal:
         try:
-            yield Proxy(detour, portal)
+            yield Proxy(detour, portal, port)
         finally:
             portal.call(portal.stop, True)

@@ -26,6 +26,7 @@ from memaccept.harness.process import Reply
 from memaccept.harness.release import now
 from memaccept.harness.scopes import Custody, Removal, Scopes
 from memaccept.harness.worker import Job
+from memaccept.harness.writers import Writers
 
 OPERATOR = Placement("operator", "operator")
 OBSERVER = Placement("observer", READERS)
@@ -49,6 +50,7 @@ class Pacing:
     lists: bool = False
     """The candidate has been seen to answer `records`."""
     unreachable: bool = False
+    writers: Writers = field(default_factory=Writers)
     abilities: set[str] = field(default_factory=set)
     """The operations that it offers and hasn't refused since, with `parallel` if one client takes two calls at once,
     `keys` if it takes idempotency keys, and `hold` if there is a gateway."""
@@ -346,6 +348,7 @@ class Round:
         ]
 
     def _observe(self, call: Call) -> None:
+        self._pacing.writers.observe(call)
         if call.request.operation.writes or call.request.op == "run":
             self._last_write = max(self._last_write, call.ended)
             self._unsettled[call.request.scope] = None

@@ -29,6 +29,10 @@ CONTROL_ROUNDS = 40
 MAX_SETTLE_SECONDS = 600
 MAX_THROTTLED_ROUNDS = 6
 """In a row. Then the case is given up."""
+DECLARE_ONE_CLIENT = (
+    "If the product admits one client at a time, declare `single_client = True` in the adapter, "
+    "or `single_client: true` in the profile."
+)
 _HOPELESS_CASES = 2
 """Once so many were given up with no replacement getting through, a throttled round is replaced only once."""
 _CLEAR_AGAIN_SECONDS = 5.0
@@ -74,6 +78,7 @@ class Harness:
         caveats: tuple[str, ...],
         first_query: Query,
         gateway: "Gateway | None" = None,
+        embedder: str = "",
         rate: float | None = None,
         workers: int = 1,
         keeper_has_work: bool = True,
@@ -81,7 +86,7 @@ class Harness:
         """The harness closes the `gateway`. `workers` is how many use the candidate at once, and share the `rate`.
 
         `first_query` finds the first fact that the run writes. A keeper with nothing to set up, restart or tear
-        down needs no process of its own.
+        down needs no process of its own. `embedder` is the address that the adapter was given the gateway's for.
         """
         self.random = Random(seed)
         """Seeded: for offsets and schedules."""
@@ -115,8 +120,11 @@ class Harness:
         self._scopes = 0
         self._set_up = False
         self._gateway = gateway
+        self._embedder = embedder
+        with_a_model = None if gateway is None or gateway.models.embeds_only else gateway
+        self._model_traffic = with_a_model.traffic if with_a_model else None
         workdir = Path(tempfile.mkdtemp(prefix="memaccept-"))
-        context = Context(prefix, workdir, timeout, gateway_url=gateway.url if gateway else None)
+        context = Context(prefix, workdir, timeout, gateway_url=with_a_model.url if with_a_model else None)
         self._pool = Pool(
             factory,
             context,
@@ -125,7 +133,7 @@ class Harness:
             single_client=single_client,
             enters="enter" in operations,
             startup=startup_seconds,
-            traffic=gateway.traffic if gateway else None,
+            traffic=self._model_traffic,
         )
         self._custody = Custody(first_query, second_scope=self._scope_name(0), crowded=self.crowded)
 
@@ -154,7 +162,8 @@ class Harness:
             raise SetupFailed(f"The declared settle and pace times must be 0 to {MAX_SETTLE_SECONDS} seconds.")
         self.pace.declared = description.pace_seconds
         self._custody.screen.written.may_be_reworded = description.rewrites_text
-        description = replace(description, limits=(*self._caveats, *description.limits))
+        configuration = {key: self._as_given(value) for key, value in description.configuration.items()}
+        description = replace(description, limits=(*self._caveats, *description.limits), configuration=configuration)
         operations = tuple(each for each in self._operations if each not in description.lacks)
         self._candidate = Candidate(description=description, operations=operations, single_client=self.has_one_client)
         self._log.record(self._candidate)
@@ -163,11 +172,25 @@ class Harness:
                 if self.has_one_client or failure.throttled:
                     _required(failure)
                 raise SetupFailed(
-                    "One session opened and a second could not. If the product admits one client at a time, declare "
-                    "`single_client = True` in the adapter, or `single_client: true` in the profile. "
+                    f"One session opened and a second could not. {DECLARE_ONE_CLIENT} "
                     f"The second `open` gave: {failure.detail or failure.status}"
                 )
         return description
+
+    def _as_given(self, setting: Any) -> Any:
+        """The gateway's port differs in each run, and is no part of the candidate's configuration."""
+        if self._gateway and self._embedder and isinstance(setting, str):
+            return setting.replace(self._gateway.url, self._embedder)
+        return setting
+
+    def watch_the_embedder(self) -> None:
+        """In a run with no chat model, the gateway's calls count from now until the round ends."""
+        assert self._gateway, "the run has no gateway"
+        self._pool.traffic = self._gateway.traffic
+
+    def end_every_session(self) -> None:
+        """Their processes end too, and with those any lock that closing leaves in place."""
+        self._pool.end_all_but([_KEEPER])
 
     def keeper(self, op: str) -> Call:
         """Call `setup`, `restart` or `teardown`, on the one instance that is not a session."""
@@ -311,6 +334,7 @@ class Harness:
             throttled = round_.finish(
                 interrupted=interrupted, replaceable=self._replacing, left_behind=self.left_behind
             )
+            self._pool.traffic = self._model_traffic
             if self._custody.alarm:
                 self.broken = round_.broken = True
                 self._log.record(Problem(message=self._custody.alarm))

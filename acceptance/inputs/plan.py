@@ -94,6 +94,8 @@ class Plan(Model):
     upstream: Text | None = None
     """The base URL of the model behind the gateway."""
     gateway_port: int | None = Field(default=None, ge=1, le=65535)
+    database_proxy: int | None = Field(default=None, ge=1, le=65535)
+    """The control port of the `memaccept proxy` that stands between a server and its database."""
     guard: Text | None = None
     ledger: Text | None = None
     restart: Text | None = None

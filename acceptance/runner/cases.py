@@ -95,6 +95,7 @@ class Runner:
         self._progress = progress
         self._harness: Harness | None = None
         self._stopped = False
+        self._tried_a_second_writer = False
         self._begun: dict[str, Steps] = {}
 
     @property
@@ -111,6 +112,7 @@ class Runner:
             self._start()
             self._stopped = False
         assert self._harness is not None
+        self._expect_several_writers(self._harness)
         return self._harness
 
     def _start(self) -> None:
@@ -127,6 +129,7 @@ class Runner:
                 harness.replacing_throttled(partial(sanity.lone_writes, harness))
             if alarms := [each.message for each in self._transcript.problems if each.case is None]:
                 raise SetupBroke(alarms[0])
+            self._expect_several_writers(harness)
             if objection := self._ask.objection_to_opening_check():
                 raise Stopped(objection, first=True)
             harness.control()
@@ -135,6 +138,19 @@ class Runner:
         except (SetupFailed, OSError) as error:
             self._log.record(Problem(message=str(error)))
             raise SetupBroke(self._log.redactor.text(str(error))) from None
+
+    def _expect_several_writers(self, harness: Harness) -> None:
+        """Raises `SetupBroke` for a product that admits one writer, and hasn't declared that."""
+        name, advice = harness.pacing.writers.shut_out, ""
+        if not name or self._tried_a_second_writer or harness.has_one_client or harness.cannot_go_on:
+            return
+        self._tried_a_second_writer = True
+        with self.case(harness, SANITY):
+            advice = harness.replacing_throttled(partial(sanity.why_it_cannot_write, harness, name))
+        if advice:
+            self._stopped = True
+            self._log.record(Problem(message=advice))
+            raise SetupBroke(self._log.redactor.text(advice))
 
     def _announce(self, harness: Harness, description: Description) -> None:
         """A run that is soon over, on a candidate with no host, needs no warning."""

@@ -24,6 +24,7 @@ FLAGS = {
     "--mem-grader": ("grader", "G", "model or FILE.py:NAME, to read the answers that the kit's rules can't"),
     "--mem-upstream": ("upstream", "URL", "the model behind the gateway, as a base URL"),
     "--mem-gateway-port": ("gateway_port", "N", "the gateway's port, for a server that you start yourself"),
+    "--mem-database-proxy": ("database_proxy", "N", "the control port of `memaccept proxy`, to fail your database"),
     "--mem-guard": ("guard", "G", "for the actions suite: your own guard, as module:name"),
     "--mem-ledger": ("ledger", "DSN", "for the actions suite: a PostgreSQL ledger in place of SQLite"),
     "--mem-timeout": (

@@ -11,11 +11,11 @@ from memaccept.contract import Adapter, InputError
 from memaccept.contract.model import Script
 from memaccept.evidence.events import Settings
 from memaccept.evidence.redaction import Redactor
-from memaccept.harness.outbound import usable_proxy
+from memaccept.harness.detour import LOOPBACK
+from memaccept.harness.outbound import environment_proxy, usable_proxy
 from memaccept.harness.run import SetupFailed
 from memaccept.inputs.plan import Plan
 from memaccept.workloads.parts.fixture import BaseFixture
-from memaccept.workloads.parts.program_file import why_no_holds
 
 if TYPE_CHECKING:
     from memaccept.gateway.server import Gateway
@@ -29,6 +29,12 @@ class GatewayPlan:
     """None where there is an upstream."""
     port: int | None
     timeout: float
+    embeds_only: bool = False
+    """The upstream is the adapter's embedder, and the adapter is given the gateway's address in its place."""
+
+    def can_fail_an_embedder(self, *, parallel: bool) -> bool:
+        """A stand-in answers no call for embeddings. Under -n, a model's calls can't be told apart."""
+        return self.embeds_only or (bool(self.upstream or self.embeddings) and not parallel)
 
     def start(self, redactor: Redactor) -> "Gateway":
         from memaccept.gateway.server import Gateway, Models
@@ -37,7 +43,7 @@ class GatewayPlan:
         urls = (self.upstream, self.embeddings)
         upstream, embeddings = (Upstream(url, usable_proxy(url), self.timeout) if url else None for url in urls)
         try:
-            return Gateway(Models(upstream, embeddings, self.script), redactor, self.port or 0)
+            return Gateway(Models(upstream, embeddings, self.script, self.embeds_only), redactor, self.port or 0)
         except OSError as error:
             raise SetupFailed(
                 f"The gateway can't listen on port {self.port}: {os.strerror(error.errno or 0)}."
@@ -65,12 +71,25 @@ def gateway_plan(
     return GatewayPlan(upstream, embeddings, script, plan.gateway_port, plan.timeout)
 
 
-def expect_a_model_for(asked_for: Iterable[BaseFixture], settings: Settings) -> None:
-    """`all` leaves out what needs a model. Whoever names such a fixture or suite is told what it lacks."""
+def gateway_for_an_embedder(plan: Plan, adapter: type[Adapter], options: Mapping[str, Any]) -> GatewayPlan | None:
+    """For a run with no chat model. None where the gateway doesn't fit in between, so that the run works as ever."""
+    url = options.get(adapter.embedding_option or "")
+    if not url or environment_proxy(f"http://{LOOPBACK}"):
+        return None
+    from memaccept.gateway.upstream import check_base
+
+    try:
+        check_base(url, "The embedder", None)
+        usable_proxy(url)
+    except InputError:
+        return None
+    return GatewayPlan(url, None, None, None, plan.timeout, embeds_only=True)
+
+
+def expect_runnable(asked_for: Iterable[BaseFixture], settings: Settings) -> None:
+    """A suite leaves out what the run can't do. Whoever names such a fixture, or the model suite, is told why."""
     by_suite = "model" in settings.suites and set(settings.suites) != set(fixtures.SUITES)
-    reason = why_no_holds(settings)
-    if not reason:
-        return
     for fixture in asked_for:
-        if fixture.needs_a_model and (by_suite or fixture.name in settings.required):
+        is_named = fixture.name in settings.required or (by_suite and fixture.needs_a_model)
+        if is_named and (reason := fixture.why_it_cannot_run(settings)):
             raise InputError(f"The fixture {fixture.name} can't run, because {reason}.")

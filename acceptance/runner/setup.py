@@ -26,7 +26,8 @@ from memaccept.inputs.document import read
 from memaccept.inputs.objects import import_object, split_reference
 from memaccept.inputs.plan import ADDRESSES, Plan
 from memaccept.judge.policy import ERASED, policy_from
-from memaccept.runner.model import expect_a_model_for, gateway_plan
+from memaccept.runner.database import database_in_reach
+from memaccept.runner.model import expect_runnable, gateway_for_an_embedder, gateway_plan
 from memaccept.runner.open_files import allow_open_files
 from memaccept.runner.own_code import answerer_of, fingerprint, own_code, who_answers_and_grades, workflow_of
 from memaccept.runner.sources import CODE_KEYS, Sources
@@ -72,6 +73,7 @@ class Setup:
             facts=sources.facts.facts if sources.facts else (),
             crowd=plan.crowd,
             data_folder=_data_folder(plan),
+            database_proxy=plan.database_proxy,
         )
         in_addresses = [secret for key in ADDRESSES for secret in secrets_in(getattr(plan, key) or "")]
         self.redactor = Redactor(
@@ -83,9 +85,13 @@ class Setup:
             ],
             published=to_json([sanity.FACT, *(document.data for document in sources.fixtures)]),
         )
-        self._gateway = gateway_plan(plan, self.found.adapter, options.values, parallel=parallel)
+        adapter = self.found.adapter
+        self._single_client = adapter.is_single_client(adapter.Options and adapter.Options(**options.values))
+        self._gateway = gateway_plan(plan, adapter, options.values, parallel=parallel)
+        if not self._gateway and own_connection and any(each.may_fail_an_embedder for each in self.fixtures.values()):
+            self._gateway = gateway_for_an_embedder(plan, adapter, options.values)
         self.settings = self._settings(parallel)
-        expect_a_model_for(self.fixtures.values(), self.settings)
+        expect_runnable(self.fixtures.values(), self.settings)
         self.cases = [case for fixture in self.fixtures.values() for case in fixture.cases(self.settings)]
         allow_open_files(max((case.sessions for case in self.cases), default=2))
         for fixture in self.fixtures.values():
@@ -109,6 +115,10 @@ class Setup:
             can_restart=bool(plan.restart) or "restart" in self.operations,
             own_code=own_code(self.plan, self.found),
             stand_in=bool(self._gateway and self._gateway.script),
+            embedder=bool(self._gateway and self._gateway.can_fail_an_embedder(parallel=parallel)),
+            database=database_in_reach(
+                self.found.adapter, self.tools, single_client=self._single_client, parallel=parallel
+            ),
             parallel=parallel,
             policy_digest=self.policy.digest,
             command=shlex.join(map(self.redactor.folders.hidden, shlex.split(self.sources.command))),
@@ -157,22 +167,26 @@ class Setup:
         )
 
     def harness(self, log: Log, workers: int = 1) -> Harness:
-        adapter = self.found.adapter
+        adapter, options, embedder = self.found.adapter, dict(self.tools.adapter_options), ""
+        gateway = self._gateway.start(log.redactor) if self._gateway else None
+        if gateway and gateway.models.embeds_only and adapter.embedding_option:
+            embedder, options[adapter.embedding_option] = masked(options[adapter.embedding_option]), gateway.url
         return Harness(
-            AdapterFactory(self.found.reference, self.tools.adapter_options, self.workflow),
+            AdapterFactory(self.found.reference, options, self.workflow),
             log,
             prefix=self.run_id,
             timeout=self.plan.timeout,
             seed=self.settings.seed,
             operations=self.operations,
-            single_client=adapter.is_single_client(adapter.Options and adapter.Options(**self.tools.adapter_options)),
+            single_client=self._single_client,
             startup_seconds=adapter.startup_seconds,
             caveats=adapter.caveats,
             first_query=sanity.FACT.query,
             rate=self.plan.rate,
             workers=workers,
             keeper_has_work=bool(self.workflow) or any(map(adapter.offers, ("setup", "restart", "teardown"))),
-            gateway=self._gateway.start(log.redactor) if self._gateway else None,
+            gateway=gateway,
+            embedder=embedder,
         )
 
     def input_files(self) -> dict[str, str]:

@@ -128,6 +128,9 @@ class Fixture(FactFixture):
     def not_tested(self, settings: Settings) -> list[str]:
         return [f"The model suite was not tested, because {reason}."] if (reason := why_no_holds(settings)) else []
 
+    def why_it_cannot_run(self, settings: Settings) -> str:
+        return why_no_holds(settings)
+
     def disturbed(self, schedule: Schedule, number: int, fault: Fault | None) -> list[Step]:
         if schedule.other:
             return [*schedule.before, schedule.write | {"hold": number}, schedule.other, {"release": "A"}]

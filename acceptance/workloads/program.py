@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memaccept.evidence.events import Aim, Case, Settings
+from memaccept.workloads.parts.faults import why_it_cannot_fail
 from memaccept.workloads.parts.interpreter import Interpreter
 from memaccept.workloads.parts.program_file import ProgramFile, why_no_holds
 from memaccept.workloads.parts.scenario import ProgramCase, Scenario, run_programs
@@ -37,8 +38,14 @@ class Fixture(ProgramFile, Scenario):
         return [replace(self.planned(case), aim=aim, sessions=len(program.sessions), rounds=1, waits=waits)]
 
     def not_tested(self, settings: Settings) -> list[str]:
-        reason = self.needs_a_model and why_no_holds(settings)
+        reason = self.why_it_cannot_run(settings)
         return [f"The fixture {self.name} was not tested, because {reason}."] if reason else []
+
+    def why_it_cannot_run(self, settings: Settings) -> str:
+        reasons = [why_it_cannot_fail(part, settings) for part in sorted(self.program.failing)]
+        if self.needs_a_model:
+            reasons.insert(0, why_no_holds(settings))
+        return next(filter(None, reasons), "")
 
 
 run = run_programs

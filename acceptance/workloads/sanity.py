@@ -2,9 +2,9 @@
 
 from collections.abc import Generator
 
-from memaccept.evidence.events import SANITY, Aim, Case
+from memaccept.evidence.events import SANITY, Aim, Call, Case
 from memaccept.evidence.facts import Fact
-from memaccept.harness.run import Harness
+from memaccept.harness.run import DECLARE_ONE_CLIENT, Harness
 from memaccept.workloads.parts import steps
 
 FACT = Fact(
@@ -37,6 +37,30 @@ def lone_writes(harness: Harness) -> None:
         elif round_.can("update"):
             writer.update(base, second, step="update")
             steps.read_back(round_, FACT, "after-update")
+
+
+def why_it_cannot_write(harness: Harness, name: str) -> str:
+    """For a session whose writes have all failed: the advice to give, if it can write once it is the only client."""
+    with harness.round("a second writer") as round_:
+        writer = round_.session(name)
+
+        def add(step: str) -> Call:
+            return writer.add(FACT.stating(FACT.initial, harness.tokens), step=step)
+
+        writer.close()
+        beside_others = add("beside-others")
+        if beside_others.outcome == "applied" or beside_others.throttled:
+            steps.read_back(round_, FACT, "after-add")
+            return ""
+        harness.end_every_session()
+        alone = add("alone")
+        harness.end_every_session()  # Or it would keep the operator from removing the scope.
+    if alone.outcome != "applied":
+        return ""
+    return (
+        f"A session's writes failed while others were open, and worked once it was alone. {DECLARE_ONE_CLIENT} "
+        f"Its write gave: {beside_others.detail or beside_others.raw or beside_others.outcome}"
+    )
 
 
 def watch(harness: Harness) -> Generator[None, None, None]:

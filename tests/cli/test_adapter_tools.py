@@ -232,3 +232,43 @@ def test_a_product_that_admits_one_client_is_told_how_to_declare_that(cli, tmp_p
     assert "declare `single_client = True` in the adapter, or `single_client: true` in the profile" in run.output
     assert "FileExistsError" in run.output
     assert cli("check-adapter", "declared.py").code == 0
+
+
+LOCKS_ON_WRITING = """\
+import fcntl
+
+from memaccept import WriteResult
+from memaccept.adapters.sqlite import Sqlite
+
+
+class LocksOnWriting(Sqlite):
+    def open(self):
+        self.lock = (self.context.workdir / "lock").open("w")
+        self.{when}()
+        super().open()
+
+    def waits(self):
+        pass
+
+    def takes_the_lock(self):
+        try:
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def add(self, scope, write):
+        return super().add(scope, write) if self.takes_the_lock() else WriteResult("failed", detail="it is locked")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("when", ["takes_the_lock", "waits"], ids=["on opening", "on the first write"])
+def test_a_product_that_opens_twice_and_admits_one_writer_is_told_so_too(accept, tmp_path, when):
+    (tmp_path / "locks.py").write_text(LOCKS_ON_WRITING.format(when=when))
+    run = accept("--adapter=locks.py", "--mem-rounds=0")
+    assert run.verdict == "error"
+    assert "declare `single_client = True` in the adapter" in run.result["conclusion"]
+    assert "Its write gave: it is locked" in run.output
+    assert [case["id"] for case in run.result["cases"] if case["rounds"]] == ["sanity"]

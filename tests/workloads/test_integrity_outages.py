@@ -70,7 +70,7 @@ def test_the_reference_meets_the_suite_and_restart_is_listed_as_not_tested(accep
     run = accept("--adapter=sqlite", SUITE)
     assert run.verdict == "met", run.output
     ran = {case["fixture"] for case in run.result["cases"]}
-    assert ran == {path.stem for path in FIXTURES.glob("*.yaml")} - {"restart", "parallel-calls"}
+    assert ran == {path.stem for path in FIXTURES.glob("*.yaml")} - {"restart", "parallel-calls", "behind"}
     assert list(run.result["not_tested"]) == ["parallel-calls::program"]
     assert any(limit.startswith("The restart fixture was not tested") for limit in run.result["limits"])
     assert faults(run, "outage::update")["Writer killed"][1] == 2

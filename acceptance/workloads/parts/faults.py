@@ -1,20 +1,25 @@
-"""The faults that a program can name: a call that is cut on the network, and a restart of the server."""
+"""The faults that a program can name: a call that is cut, a failure behind the product, and a restart."""
 
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
-from memaccept.evidence.events import Call
+from memaccept.evidence.events import Call, Settings
 from memaccept.evidence.origins import inherited_values, masked
 from memaccept.evidence.redaction import Redactor
+from memaccept.harness import disturbing, standing_proxy
 from memaccept.harness.detour import Detour, NoDetour, detour
 from memaccept.harness.pool import Order
-from memaccept.harness.proxy import DROPPED_REPLY, DROPPED_REQUEST, proxy_for
+from memaccept.harness.proxy import DROPPED_REPLY, DROPPED_REQUEST, Outage, Proxy, proxy_for
 from memaccept.harness.rounds import Round
 from memaccept.harness.run import SetupFailed
 from memaccept.workloads.parts.stage import Stage, Tools
+from memaccept.workloads.parts.step import Part, Step
 
 COMMAND_SECONDS = 300
 _PROBE_SECONDS = 0.05
@@ -29,23 +34,71 @@ def way_to_cut(tools: Tools) -> Detour | None:
 
 
 def cut(round_: Round, way: Detour, order: Order, part: Literal["reply", "request"]) -> Call:
-    """The session makes this one call with a new client, which goes through a proxy."""
     fault = DROPPED_REPLY if part == "reply" else DROPPED_REQUEST
-    with proxy_for(way) as proxy:
-        session = round_.session(order.placement.name, options=way.options(proxy.port))
-        round_.pool.prepare(session.placement, order.job.request.scope)
+    with _through_a_proxy(round_, way, order) as (proxy, diverted):
         proxy.arm(fault, 1)
-        [call] = round_.perform([replace(order, placement=session.placement)], provoked=True)
+        [call] = round_.perform([diverted], provoked=True)
         round_.note("fault", bit=proxy.hit, kind=fault)
-        session.close()
     return call
 
 
-def await_return(round_: Round) -> None:
+@contextmanager
+def _through_a_proxy(round_: Round, way: Detour, order: Order) -> Iterator[tuple[Proxy, Order]]:
+    """The session makes this one call with a new client, which goes through a proxy."""
+    with proxy_for(way) as proxy:
+        session = round_.session(order.placement.name, options=way.options(proxy.port))
+        round_.pool.prepare(session.placement, order.job.request.scope)
+        yield proxy, replace(order, placement=session.placement)
+        session.close()
+
+
+def why_it_cannot_fail(part: Part, settings: Settings) -> str:
+    """Why a run can't make an embedder or a database fail, or else nothing. It completes "because ..."."""
+    if part == "embedder" and not settings.embedder:
+        return "no embedder's calls can be failed: that takes an adapter's `embedding_option`, or --mem-upstream"
+    if part == "database" and not settings.database:
+        return (
+            "the kit can't reach a database of the product's: that takes a library's `network_option`, "
+            "or --mem-database-proxy without -n"
+        )
+    return ""
+
+
+def fail(stage: Stage, round_: Round, order: Order, step: Step, deadline: float) -> tuple[Call, Outage]:
+    """Make the step's write while what it names as `failing` fails."""
+    assert step.fail
+    if step.fault is None:
+        return _fail_database(stage.tools, round_, order, step.fail, deadline)
+    if step.failing == "model":
+        return disturbing.fail_model(round_, order, step.fail, deadline, step.fault)
+    stage.harness.watch_the_embedder()
+    return disturbing.fail_embedder(round_, order, step.fail, deadline, step.fault)
+
+
+def _fail_database(tools: Tools, round_: Round, order: Order, number: int, deadline: float) -> tuple[Call, Outage]:
+    """A library gets a proxy for this one write, and a server has had one since it started."""
+    if not tools.database_proxy:
+        way = way_to_cut(tools)
+        assert way, "the run can't reach the database"
+        with _through_a_proxy(round_, way, order) as (proxy, diverted):
+            return disturbing.fail_database(round_, diverted, number, deadline, proxy.fail_from)
+    fail_from = partial(standing_proxy.fail_from, tools.database_proxy)
+    try:
+        made = disturbing.fail_database(round_, order, number, deadline, fail_from)
+    except OSError as error:
+        raise SetupFailed(
+            f"--mem-database-proxy: expected the control port of `memaccept proxy` at {tools.database_proxy} ({error})."
+        ) from None
+    if round_.can("records"):
+        await_return(round_, after="its database was cut off")
+    return made
+
+
+def await_return(round_: Round, after: str = "the restart") -> None:
     give_up, pause = time.monotonic() + round_.pool.startup, _PROBE_SECONDS
     while (probe := round_.perform([round_.observer.later.records(step="probe")], provoked=True)[0]).status != "ok":
         if probe.status == "error" or time.monotonic() > give_up:
-            raise SetupFailed(f"The candidate didn't come back after the restart: {probe.detail}")
+            raise SetupFailed(f"The candidate didn't come back after {after}: {probe.detail}")
         round_.observer.close()
         time.sleep(pause := pause * 1.5)
 

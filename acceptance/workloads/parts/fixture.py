@@ -44,6 +44,11 @@ class BaseFixture(Model):
         """Whether it holds model calls, or makes them fail."""
         return False
 
+    @property
+    def may_fail_an_embedder(self) -> bool:
+        """If so, a run with no chat model starts the gateway for the embedder alone."""
+        return False
+
     def cases(self, settings: Settings) -> list[Case]:
         """The cases that this fixture adds to a run."""
         raise NotImplementedError
@@ -51,6 +56,10 @@ class BaseFixture(Model):
     def not_tested(self, settings: Settings) -> list[str]:
         """What the settings keep this fixture from testing, a sentence each."""
         return []
+
+    def why_it_cannot_run(self, settings: Settings) -> str:
+        """What the run lacks that this fixture is about, or else nothing. It completes "because ..."."""
+        return ""
 
     def case(self, variant: str, title: str, aim: Aim, **details: Any) -> Case:
         """Unless `scopes` is given, each round opens one."""

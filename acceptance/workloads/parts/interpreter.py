@@ -12,6 +12,7 @@ from memaccept.contract.operations import EXPIRY_SLACK_SECONDS
 from memaccept.evidence.events import Call, overlapped
 from memaccept.harness import disturbing
 from memaccept.harness.pool import Order
+from memaccept.harness.proxy import Outage
 from memaccept.harness.rounds import Round, Session
 from memaccept.workloads.parts import faults, steps
 from memaccept.workloads.parts.program import Program
@@ -36,6 +37,8 @@ class Interpreter:
         """The program can't be run to its end on this candidate."""
         self.unmade: set[str] = set()
         """The facts of which a step was left out, or was turned down for another reason than a conflict."""
+        self.outages: list[tuple[Step, Outage]] = []
+        """What came of each step with `fail`."""
         self._stage = stage
         self._harness = harness = stage.harness
         self._round = round_
@@ -156,8 +159,9 @@ class Interpreter:
                 self._round.settle()
                 self._look(step, step.scope)
             for order in self._orders(step, number):
-                if step.fail and step.fault and not self._control:
-                    call = disturbing.fail(self._round, order, step.fail, self._program.deadline, step.fault)
+                if step.fail and not self._control:
+                    call, outage = faults.fail(self._stage, self._round, order, step, self._program.deadline)
+                    self.outages.append((step, outage))
                 elif step.cut and (way := faults.way_to_cut(self._stage.tools)) and not self._round.single_client:
                     call = faults.cut(self._round, way, order, step.cut)
                 elif step.cut:
@@ -301,7 +305,7 @@ class Interpreter:
         if step.expires_in:
             self._expiries.append(time.monotonic() + step.expires_in)
         may_have_lost_a_race = raced and call.request.base is not None
-        if call.outcome in ("failed", "unknown") and not (step.cut or may_have_lost_a_race):
+        if call.outcome in ("failed", "unknown") and not (step.cut or step.fail or may_have_lost_a_race):
             self.unmade |= {each.record for each in step.singles}
         if call.status == "not-offered" and step.action in ("resolve", "read") and not step.where:
             self._make(step)  # The round knows by now to use an update, or recall.

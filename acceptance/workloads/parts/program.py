@@ -7,7 +7,7 @@ from math import inf
 from typing import Literal
 
 from memaccept.evidence.facts import Fact
-from memaccept.workloads.parts.step import MAIN_SCOPE, OBSERVER, Step
+from memaccept.workloads.parts.step import MAIN_SCOPE, OBSERVER, Part, Step
 
 DEADLINE_SECONDS = 3.0
 
@@ -65,7 +65,12 @@ class Program:
 
     @property
     def needs_a_model(self) -> bool:
-        return any(step.hold or step.fail for step in self.steps)
+        return "model" in self.failing or any(step.hold for step in self.steps)
+
+    @property
+    def failing(self) -> set[Part]:
+        """What it makes fail behind the product."""
+        return {step.failing for step in self.steps if step.fail}
 
     @property
     def races(self) -> bool:

@@ -187,6 +187,10 @@ class ProgramFile(BaseFixture):
     def needs_a_model(self) -> bool:
         return self.program.needs_a_model
 
+    @property
+    def may_fail_an_embedder(self) -> bool:
+        return "embedder" in self.program.failing
+
     @cached_property
     def program(self) -> Program:
         steps = [step for _, step in self._placed_steps()]

@@ -24,6 +24,8 @@ class Tools:
     facts: tuple[OwnFact, ...]
     crowd: int
     data_folder: Path | None
+    database_proxy: int | None
+    """The control port of the proxy between a server and its database."""
 
 
 @dataclass(frozen=True)

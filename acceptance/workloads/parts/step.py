@@ -19,7 +19,11 @@ SCOPE_SLOT = re.compile(r"\{scope:([^}]*)\}")
 JSON_SLOT = re.compile(r"\{json:(.*)\}", re.DOTALL)
 RUN_SLOT = "{run}"
 
+Part = Literal["model", "embedder", "database"]
+"""What can fail behind a product."""
+
 _FIRST_NUMBER = 101
+_FAULTS = ("cut", "fail", "failing", "fault")
 _WITH_A_KEY = {
     ("add", "expires_in"): "add_expiring",
     ("read", "where"): "records_where",
@@ -48,9 +52,9 @@ def _keys_of(operation: Operation) -> tuple[str, ...]:
     if operation.names_a_record:
         keys += ["id_from", "id_by"]
     if operation.writes:
-        keys.append("cut")
+        keys += _FAULTS
     if "write" in operation.arguments:
-        keys += ["value", "token", "actor", "also", "key", "hold", "fail", "fault"]
+        keys += ["value", "token", "actor", "also", "key", "hold"]
     return (*keys, *_FURTHER_KEYS.get(operation.name, ()))
 
 
@@ -58,14 +62,14 @@ _KEYS: dict[str, tuple[str, ...]] = {
     **{name: _keys_of(row) for name, row in CALLS.items()},
     "read": ("session", "scope", "where"),
     "recall": ("session", "scope", "words", "question", "where"),
-    "delete_where": ("session", "scope", "cut"),
+    "delete_where": ("session", "scope", *_FAULTS),
     "ask": ("scope",),
     "remove_scope": ("session",),
     "release": (),
     "reopen": (),
     "restart": (),
     "wait": (),
-    "batch": ("cut",),
+    "batch": _FAULTS,
     "together": (),
     "in_turn": (),
 }
@@ -169,9 +173,11 @@ class Step(Model):
     hold: int | None = Field(default=None, ge=1, le=MAX_MODEL_CALLS)
     """Hold the write's model call of this number, counted from 1, while the steps up to its `release` run."""
     fail: int | None = Field(default=None, ge=1, le=MAX_MODEL_CALLS)
-    """Make the write's model call of this number fail, through all of its retries."""
+    """Make the write's request of this number to what is `failing` fail, through all of its retries."""
+    failing: Part = "model"
+    """The `model` has all calls through the gateway, and the `embedder` only those for embeddings."""
     fault: Annotated[Fault, BeforeValidator(str, json_schema_input_type=Fault | Literal[500, 429])] | None = None
-    """How it fails."""
+    """How a model or an embedder fails. A database's connections are cut."""
 
     @model_validator(mode="after")
     def _is_one_action(self) -> Self:
@@ -200,8 +206,12 @@ class Step(Model):
             raise ValueError("expected other facts than the step's own under `also`, and no `count`")
         if self.id_from == self.scope:
             raise ValueError("expected `id_from` to be another scope than the step's own")
-        if bool(self.fail) != bool(self.fault):
+        if self.failing == "database" and (self.fault or not self.fail):
+            raise ValueError("expected `fail` and no `fault` with `failing: database`")
+        if self.failing != "database" and bool(self.fail) != bool(self.fault):
             raise ValueError("expected `fail` and `fault` together")
+        if self.failing == "embedder" and not self.fail:
+            raise ValueError("expected `fail` and `fault` with `failing: embedder`")
         if sum(map(bool, (self.count, self.hold, self.fail, self.cut))) > 1:
             raise ValueError("expected only one of `count`, `hold`, `fail` and `cut`")
         if self.words and self.question:

@@ -31,13 +31,22 @@ DIMENSIONS: dict[str, dict[str, str]] = {
     "id": {"listing": "", "reply": "", "recall": "", "history": "history"},
     "company": {"alone": "", "older records": "crowd", "newer records": "crowd", "a crowd elsewhere": "crowd"},
     "overlap": {"none": "", "on the record": "update", "in the scope": "", "across scopes": ""},
-    "fault": {"none": "", "lost reply": "cut", "lost request": "cut", "reopening": "", "restart": "restart"},
+    "fault": {
+        "none": "",
+        "lost reply": "cut",
+        "lost request": "cut",
+        "reopening": "",
+        "restart": "restart",
+        "failing database": "database",
+        "failing embedder": "embedder",
+    },
 }
 """Each one's values, the plainest first, with the ability that a value takes. Every probe lists and recalls too."""
 
 ADDING = ("add", "add under a used key", "batch", "expiry")
 """The operation itself stores the probe's fact. For any other, that is there before."""
 FILTERING = ("filtered listing", "filtered recall", "filtered deletion")
+_DELETING = ("delete", "filtered deletion")
 _NAMING_A_RECORD = ("update", "update the metadata", "update sent again", "resolve", "append", "delete", "history")
 _READING = ("history", "answer", "filtered listing", "filtered recall")
 _ALONE_ON_ITS_RECORD = (*ADDING, "update sent again", "filtered deletion", "remove the scope")
@@ -58,7 +67,13 @@ class Probe(NamedTuple):
 
     @property
     def is_cut(self) -> bool:
-        return self.fault.startswith("lost")
+        """Whether the fault hits the operation's own call."""
+        return self.fault.startswith(("lost", "failing"))
+
+    @property
+    def failing(self) -> str:
+        """What fails behind the product, if anything."""
+        return DIMENSIONS["fault"][self.fault] if self.fault.startswith("failing") else ""
 
     def makes_sense(self) -> bool:
         removes_the_scope = self.operation == "remove the scope"
@@ -71,6 +86,7 @@ class Probe(NamedTuple):
                 self.overlap == "in the scope" and removes_the_scope,
                 self.overlap != "none" and (self.is_cut or self.operation == "answer"),
                 self.is_cut and (self.operation in _READING or removes_the_scope),
+                self.failing == "embedder" and self.operation in _DELETING,
             )
         )
 

@@ -1,14 +1,14 @@
 """From probes to the program that carries them out. It is one that a user could have written."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from memaccept.evidence.facts import Fact
 from memaccept.explore.dimensions import ADDING, FILTERING, Probe
 from memaccept.explore.generating import StepData
 from memaccept.workloads.parts.program_file import ProgramFile
-from memaccept.workloads.parts.step import EVERYONE, OBSERVER, RUN_SLOT
+from memaccept.workloads.parts.step import EVERYONE, OBSERVER, RUN_SLOT, Step
 
 CROWD = 300
 CONTROL = Fact(
@@ -48,7 +48,6 @@ _NEARLY = {
 }
 """For a value in a filter, one that a record has which must not match."""
 _CUTS = {"lost reply": "reply", "lost request": "request"}
-_AFTERWARDS: dict[str, StepData] = {"reopening": {"reopen": EVERYONE}, "restart": {"restart": "server"}}
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,8 @@ class Material:
     has_batches: bool
     crowd_filters: Sequence[str]
     """Of `read` and `delete_where`, those that can take a filter."""
+    requests_to_fail: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    """By what fails behind the product and the operation, the number of the request at which it does."""
 
     def loading(self, adds: StepData) -> StepData:
         return {"batch": [adds]} if self.has_batches else adds
@@ -67,6 +68,17 @@ class Material:
 
 def fact_of(probe: Probe, place: int, material: Material) -> Fact:
     return material.facts.get(probe.text, material.facts["plain"])[place]
+
+
+def is_the_step_of(step: Step, probe: Probe, place: int, material: Material) -> bool:
+    """Whether a write names the probe's record, or has its filter."""
+    if step.delete_where:
+        return step.delete_where.get("case") == _case_label(place)
+    return any(each.record == fact_of(probe, place, material).name for each in step.singles)
+
+
+def _case_label(place: int) -> str:
+    return f"{RUN_SLOT} case {place}"
 
 
 def program_of(probes: Sequence[Probe], material: Material) -> dict[str, Any]:
@@ -96,13 +108,26 @@ def program_of(probes: Sequence[Probe], material: Material) -> dict[str, Any]:
         if "read" in material.crowd_filters:
             steps.append({"session": OBSERVER, "read": CONTROL.name, "scope": here, "where": {"shelf": RUN_SLOT}})
     last = [part for part in parts if part.probe.operation == "remove the scope"]
-    # After a lost call no listing is sure any more, so those come late.
-    for part in sorted((part for part in parts if part not in last), key=lambda part: part.probe.is_cut):
-        steps += part.steps()
+    steps += _carried_out([part for part in parts if part not in last])
     if is_crowded and "delete_where" in material.crowd_filters:
         steps.append({"session": "B", "delete_where": {"shelf": RUN_SLOT}, "scope": here})
-    steps += [step for part in last for step in part.steps()]
+    steps += _carried_out(last)
     return ProgramFile.as_data("generated", facts, steps) | {"read_back": ["listing", "history"], "ask_at_end": False}
+
+
+def _carried_out(parts: Sequence["_Part"]) -> Iterator[StepData]:
+    """All that are about a restart share one. An expiry comes last before it, so that it is still due."""
+    restarting = [part for part in parts if part.probe.fault == "restart"]
+    for part in sorted(restarting, key=lambda part: part.probe.operation == "expiry"):
+        yield from part.steps()
+    if restarting:
+        yield {"restart": "server"}
+    for part in sorted(restarting, key=lambda part: part.probe.operation != "expiry"):
+        yield from part.afterwards()
+    # After a lost call no listing is sure any more, so those come late.
+    for part in sorted((part for part in parts if part not in restarting), key=lambda part: part.probe.is_cut):
+        yield from part.steps()
+        yield from part.afterwards()
 
 
 def _wording(fact: Fact) -> dict[str, Any]:
@@ -133,7 +158,7 @@ class _Part:
         self._where: dict[str, str] = {}
         if probe.operation in FILTERING:
             self._where = {key: value for key, value in self._labels.items() if value in _NEARLY}
-            self._where["case"] = self._labels["case"] = f"{RUN_SLOT} case {place}"
+            self._where["case"] = self._labels["case"] = _case_label(place)
         facts[self._fact.name] = _wording(self._fact) | self._filler()
         self.before = list(self._before())
 
@@ -178,14 +203,25 @@ class _Part:
         *lead_up, step = self._operation()
         if probe.id != "listing":
             step["id_by"] = probe.id
-        if probe.is_cut:
+        if probe.failing:
+            step |= self._failure()
+        elif probe.is_cut:
             step["cut"] = _CUTS[probe.fault]
         if probe.overlap == "on the record":
             lead_up.append(self._step("read", "B"))
         yield from lead_up
         yield step if probe.overlap == "none" else {"together": [step, self._rival()]}
-        if probe.fault in _AFTERWARDS:
-            yield _AFTERWARDS[probe.fault]
+        if probe.fault == "reopening":
+            yield {"reopen": EVERYONE}
+
+    def _failure(self) -> StepData:
+        part = self.probe.failing
+        keys = {"fail": self._material.requests_to_fail.get((part, self.probe.operation), 1), "failing": part}
+        return keys | {"fault": "500"} if part == "embedder" else keys
+
+    def afterwards(self) -> Iterator[StepData]:
+        """The reads that show what the operation and its fault came to."""
+        probe = self.probe
         yield from self.recalls()
         if probe.operation == "filtered recall" and probe.company != "alone":
             yield from self._among_closer_hits()

@@ -35,6 +35,18 @@ def test_every_program_is_one_that_a_user_could_have_written():
     assert called >= {"append", "add_expiring", "records_where", "recall_where", "delete_where", "clear"}
     assert {step.id_by for step in steps} == set(DIMENSIONS["id"])
     assert {step.cut for step in steps} == {None, "reply", "request"}
+    assert set().union(*(file.program.failing for file in files)) == {"database", "embedder"}
+
+
+@pytest.mark.parametrize("seed", "123")
+@pytest.mark.parametrize("abilities", [EVERYTHING, {"update", "restart"}], ids=["all", "no crowd"])
+def test_every_pair_with_a_restart_takes_one_restart_for_each_kind_of_scope_name(abilities, seed):
+    values = offered(abilities)
+    programs = covering.programs(values, seed)
+    files = [ProgramFile.model_validate(program_of(probes, MATERIAL)) for probes in programs]
+    assert sum(bool(step.restart) for file in files for step in file.steps) == len(values["scope"])
+    covered = {pair for probes in programs for probe in probes for pair in probe.pairs()}
+    assert covered == covering.seeds_of_pairs(values).keys()
 
 
 def test_a_seed_always_gives_the_same_programs_and_another_seed_others():

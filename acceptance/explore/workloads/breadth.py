@@ -1,6 +1,9 @@
 """Programs that between them try each value of each dimension beside each value of every other."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from random import Random
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -11,14 +14,17 @@ from memaccept.explore import covering
 from memaccept.explore.covering import PROBES_IN_A_CROWD
 from memaccept.explore.dimensions import DIMENSIONS, Probe, offered
 from memaccept.explore.exploring import Explorer
-from memaccept.explore.probing import CONTROL, CROWD, Material, fact_of, program_of
+from memaccept.explore.probing import CONTROL, CROWD, Material, fact_of, is_the_step_of, program_of
+from memaccept.harness.proxy import Outage
 from memaccept.harness.rounds import Round
 from memaccept.inputs.document import Model, Text
 from memaccept.workloads.parts.faults import way_to_cut
 from memaccept.workloads.parts.fixture import BaseFixture, Value
 from memaccept.workloads.parts.interpreter import Interpreter
+from memaccept.workloads.parts.program_file import ProgramFile
 from memaccept.workloads.parts.stage import Stage
 from memaccept.workloads.parts.statements import Sentence
+from memaccept.workloads.parts.step import MAX_MODEL_CALLS
 
 _VALUES_A_FACT = 3
 _USUAL_PROGRAMS, _USUAL_CROWDS, _CALLS_A_PROGRAM, _SCOPES_A_PROGRAM = 50, 5, 25, 3
@@ -51,6 +57,10 @@ class Fixture(BaseFixture):
     shrink_rounds: int = Field(default=30, ge=0, le=1000)
     """The most rounds that are spent on shrinking the program of one effect."""
 
+    @property
+    def may_fail_an_embedder(self) -> bool:
+        return True
+
     def facts(self) -> dict[str, list[Fact]]:
         wordings = {"plain": self.plain, "scripts": self.scripts, "markup": self.markup}
         return {kind: [self._fact(kind, each, n) for n in range(PROBES_IN_A_CROWD)] for kind, each in wordings.items()}
@@ -76,10 +86,13 @@ def search(
     stage: Stage, fixture: Fixture, settings: Settings, broken: Callable[[], set[str]], say: Callable[[str], None]
 ) -> None:
     abilities = _abilities(stage, settings)
-    values = offered(abilities)
-    programs = covering.programs(values, str(settings.seed))[: settings.programs]
     filters = [step for step, takes in (("read", "records_where"), ("delete_where",) * 2) if takes in abilities]
     material = Material(fixture.facts(), has_batches="batch" in abilities, crowd_filters=filters)
+    requests = _count_requests(stage, material, offered(abilities))
+    material = replace(material, requests_to_fail=_drawn(requests, Random(settings.seed)))
+    unused = {"database", "embedder"} - {part for part, _ in requests}
+    values = offered(abilities - unused)
+    programs = covering.programs(values, str(settings.seed))[: settings.programs]
     explorer = Explorer(stage, _Probing(stage, material, values), broken, say)
     explorer.explore(fixture.name, dict(enumerate(programs)), fixture.shrink_rounds)
 
@@ -92,9 +105,48 @@ def _abilities(stage: Stage, settings: Settings) -> set[str]:
         "crowd": not settings.has_gateway,  # And so would so many writes.
         "cut": way_to_cut(stage.tools) is not None and not harness.has_one_client,
         "restart": settings.can_restart and not settings.parallel,
+        "database": bool(settings.database),
+        "embedder": settings.embedder,
         "dots": harness.takes_a_scope_that_ends_in("xa.b"),
     }
     return operations - further.keys() | {name for name, has in further.items() if has}
+
+
+def _count_requests(stage: Stage, material: Material, values: covering.Values) -> dict[tuple[str, str], int]:
+    """By what can fail behind the product and the operation, how many requests go there, where any do."""
+    requests: dict[tuple[str, str], int] = {}
+    for fault in values["fault"]:
+        every = (Probe(operation, metadata="texts", fault=fault) for operation in values["operation"])
+        probes = [probe for probe in every if probe.failing and probe.makes_sense()]
+        if probes:
+            too_late = {(probe.failing, probe.operation): MAX_MODEL_CALLS for probe in probes}
+            data = program_of(probes, replace(material, requests_to_fail=too_late))
+            rehearse = partial(_rehearse, stage, material, probes, ProgramFile.model_validate(data))
+            requests |= stage.harness.play("counting requests", rehearse, program=data) or {}
+    return requests
+
+
+def _rehearse(
+    stage: Stage, material: Material, probes: list[Probe], file: ProgramFile, round_: Round
+) -> dict[tuple[str, str], int]:
+    round_.may_be_refused = True
+    interpreter = Interpreter(stage, round_, file.program, 0)
+    interpreter.run(None)
+    outages = _outages(probes, material, interpreter)
+    return {(probe.failing, probe.operation): outage.requests for probe, outage in outages if outage.requests}
+
+
+def _outages(probes: list[Probe], material: Material, interpreter: Interpreter) -> Iterator[tuple[Probe, Outage]]:
+    for place, probe in enumerate(probes):
+        for step, outage in interpreter.outages:
+            if is_the_step_of(step, probe, place, material):
+                yield probe, outage
+
+
+def _drawn(requests: dict[tuple[str, str], int], random: Random) -> dict[tuple[str, str], int]:
+    """One of the later half of each write's requests. By then it has most likely changed something."""
+    counts = {key: min(count, MAX_MODEL_CALLS) for key, count in requests.items()}
+    return {key: count - int(random.random() * (count // 2)) for key, count in counts.items()}
 
 
 class _Probing:
@@ -127,4 +179,6 @@ class _Probing:
             made = [
                 each for n, each in enumerate(parts) if fact_of(each, n, self._material).name not in interpreter.unmade
             ]
+            hit = [probe for probe, outage in _outages(parts, self._material, interpreter) if outage.hit]
+            made = [each._replace(fault="none") if each.failing and each not in hit else each for each in made]
             round_.note(PAIRS_COVERED, pairs=sorted({pair for probe in made for pair in probe.pairs()}))

@@ -65,6 +65,7 @@ class LangGraph(Adapter):
     requires = ("langgraph", "sqlite_vec", "psycopg")
     call_seconds = PRODUCT_CALL_SECONDS
     network_option = "dsn"
+    embedding_option = "embedding_url"
 
     @classmethod
     def credentials(cls, options: Any) -> Sequence[str]:

@@ -207,7 +207,7 @@ with engine.begin() as db:
 
 
 def _start(site: Site) -> str:
-    settings = {"LETTA_PG_URI": site.address(POSTGRES), "LETTA_DISABLE_TRACING": "true"}
+    settings = {"LETTA_PG_URI": site.proxied(site.address(POSTGRES)), "LETTA_DISABLE_TRACING": "true"}
     site.execute("Letta", [site.program("python"), "-I", "-c", _MAKE_TABLES], settings)
     port = site.port()
     site.serve("Letta", [site.program("letta"), "server", "--host=127.0.0.1", f"--port={port}"], port, settings)

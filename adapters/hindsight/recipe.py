@@ -18,7 +18,7 @@ def _chosen(given: Mapping[str, str]) -> dict[str, Any]:
 
 def _start(site: Site) -> str:
     settings = {
-        "DATABASE_URL": site.address(POSTGRES),
+        "DATABASE_URL": site.proxied(site.address(POSTGRES)),
         "LLM_PROVIDER": "none",
         "EMBEDDINGS_PROVIDER": "openai",
         "EMBEDDINGS_OPENAI_BASE_URL": site.address(EMBEDDINGS),

@@ -63,6 +63,9 @@ class Site(Protocol):
     def address(self, service: "Service") -> str:
         """Start a service, unless it is running already."""
 
+    def proxied(self, url: str) -> str:
+        """For a server: its database's URL, through a proxy with which the run can make that database fail."""
+
     def folder(self, download: Download | None = None) -> Path:
         """Where a download lies; by default, the product."""
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from memaccept.adapters.helpers import tether
 from memaccept.candidates.recipes import unprivileged
@@ -20,6 +21,8 @@ from memaccept.candidates.recipes.installers import end_group, execute, last_wor
 from memaccept.candidates.recipes.products import Release
 from memaccept.candidates.recipes.recipe import Command, Download, Service
 from memaccept.contract import InputError
+from memaccept.harness.detour import LOOPBACK, on_loopback
+from memaccept.harness.standing_proxy import Ports, standing_proxy
 from memaccept.inputs.plan import Plan
 
 _START_SECONDS = 600
@@ -40,6 +43,7 @@ class LocalSite(ExitStack):
         self.version = release.version
         self.given = plan.adapter_options
         self.gateway_port = plan.gateway_port
+        self.database_proxy: int | None = None
         self.servers: dict[str, Server] = {}
         self._addresses: dict[Service, str] = {}
         self._ports: set[int] = set()
@@ -48,6 +52,12 @@ class LocalSite(ExitStack):
         if service not in self._addresses:
             self._addresses[service] = service.start(self)
         return self._addresses[service]
+
+    def proxied(self, url: str) -> str:
+        own = Ports(self.port(), self.port())
+        self.enter_context(standing_proxy(LOOPBACK, urlsplit(url).port or 0, own))
+        self.database_proxy = own.control
+        return on_loopback(url, own.database)
 
     def folder(self, download: Download | None = None) -> Path:
         return Entry.of(download or self.release.download).folder

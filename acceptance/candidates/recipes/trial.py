@@ -70,6 +70,8 @@ class Trial:
             plan["gateway_port"] = site.gateway_port
         if not release.stores_elsewhere(site.plan):  # A search of only a part of the data could pass.
             plan["data_folder"] = str(site.data)
+        if site.database_proxy:
+            plan["database_proxy"] = site.database_proxy
         environment |= Handover(str(release), installed, plan, release.beside).environment
         if not release.recipe.library:
             return Path(sys.executable), environment

@@ -64,6 +64,7 @@ def proxy_before(dsn):
             proxy.terminate()
 
 
+@costly
 def test_a_write_in_one_transaction_is_met_after_a_cut_at_each_statement(accept, postgres_dsn):
     run = accept(*on("OnPostgres", dsn=postgres_dsn), BEHIND)
     assert (run.verdict, verdicts(run)) == ("met", {"database-update": "met", "database-delete": "met"})
@@ -137,6 +138,7 @@ def pairs_of_faults(run):
 @costly
 def test_breadth_fails_the_database_and_lists_the_embedder_as_not_offered(accept, postgres_dsn):
     run = accept(*on("OnPostgres", dsn=postgres_dsn), BREADTH, "--mem-programs=12")
+    assert not [name for name in finding_ids(run) if "fault" in name]  # It does overwrite unseen changes.
     assert pairs_of_faults(run)[2] == "restart, failing embedder"
     covered = [pair for e in run.events if e.get("name") == "pairs-covered" for pair in e["data"]["pairs"]]
     assert any(pair.endswith("fault: failing database") for pair in covered)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from memaccept.adapters.helpers.library import Recorded
 from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS
-from memaccept.candidates.recipes.published import INTEGRITY, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.contract import Adapter, Claim, Description, Listing, Query, Record, Unavailable, Write, WriteResult
 
@@ -135,5 +135,5 @@ RECIPE = Recipe(
     "2.25.0",
     megabytes=35,
     library=True,
-    published=Published("Anthropic memory tool", (INTEGRITY,)),
+    published=Published("Anthropic memory tool"),
 )

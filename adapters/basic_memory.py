@@ -12,7 +12,7 @@ from typing import Any, Literal
 from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS
 from memaccept.adapters.helpers.mcp import McpClient, McpReply
 from memaccept.adapters.helpers.programs import installed
-from memaccept.candidates.recipes.published import INTEGRITY, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import command
 from memaccept.contract import (
@@ -238,5 +238,5 @@ RECIPE = Recipe(
     python=(3, 12),
     sqlite_extensions=True,
     options={"command": command("basic-memory", "mcp")},
-    published=Published("Basic Memory", (INTEGRITY,)),
+    published=Published("Basic Memory"),
 )

@@ -12,7 +12,7 @@ from memaccept.adapters.helpers.database import connect, lost_connection
 from memaccept.adapters.helpers.http import HttpClient, HttpOptions
 from memaccept.adapters.helpers.library import Recorded
 from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS, sqlite_limits
-from memaccept.candidates.recipes.published import INTEGRITY, FixedFault, Published
+from memaccept.candidates.recipes.published import FixedFault, Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS
 from memaccept.contract import (
@@ -247,5 +247,5 @@ RECIPE = Recipe(
     library=True,
     sqlite_extensions=True,
     options={"embedding_url": EMBEDDINGS},
-    published=Published("LangGraph", (INTEGRITY,), _FIXED_FAULTS),
+    published=Published("LangGraph", _FIXED_FAULTS),
 )

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from memaccept.adapters.helpers.bearer import BearerAdapter, BearerOptions
 from memaccept.adapters.helpers.http import HttpReply, segment
 from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS
-from memaccept.candidates.recipes.published import INTEGRITY, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe, Service, Site
 from memaccept.candidates.recipes.services import POSTGRES
 from memaccept.contract import Claim, Description, Listing, Query, Record, Unavailable, Write, WriteResult
@@ -220,5 +220,5 @@ RECIPE = Recipe(
     megabytes=775,
     beside=("pydantic<2.13",),
     options={"url": Service("Letta", _start, needs=(POSTGRES,), holds_the_memory=True)},
-    published=Published("Letta", (INTEGRITY,)),
+    published=Published("Letta"),
 )

@@ -8,7 +8,7 @@ from typing import Any
 from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS
 from memaccept.adapters.helpers.mcp import McpClient, McpReply
 from memaccept.adapters.helpers.programs import installed
-from memaccept.candidates.recipes.published import INTEGRITY, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import command
 from memaccept.contract import Adapter, Claim, Description, Listing, Query, Record, Write, WriteResult
@@ -144,5 +144,5 @@ RECIPE = Recipe(
     megabytes=65,
     source="npm",
     options={"command": command("plur-mcp")},
-    published=Published("PLUR", (INTEGRITY,)),
+    published=Published("PLUR"),
 )

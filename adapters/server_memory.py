@@ -9,7 +9,7 @@ from typing import Any
 from memaccept.adapters.helpers.limits import PRODUCT_CALL_SECONDS
 from memaccept.adapters.helpers.mcp import McpClient, McpReply
 from memaccept.adapters.helpers.programs import installed
-from memaccept.candidates.recipes.published import INTEGRITY, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import command
 from memaccept.contract import Adapter, Claim, Description, Listing, Query, Record, Write, WriteResult
@@ -155,5 +155,5 @@ RECIPE = Recipe(
     megabytes=20,
     source="npm",
     options={"command": command("mcp-server-memory")},
-    published=Published("server-memory", (INTEGRITY,)),
+    published=Published("server-memory"),
 )

@@ -12,6 +12,11 @@ Where = dict[str, str | int | float | bool]
 """A filter. A record matches if its current metadata has every key, with exactly that value."""
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
+RESERVED_KEYS = (
+    *("id", "type", "status", "created_at", "updated_at", "score", "hash", "role", "metadata", "user_id"),
+    *("text", "data", "content", "memory", "document", "page_content", "value", "name", "key", "source_id"),
+)
+"""Keys of metadata that products are known to use for fields of their own."""
 
 
 @dataclass(frozen=True)

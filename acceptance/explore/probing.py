@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from memaccept.contract.records import RESERVED_KEYS
 from memaccept.evidence.facts import Fact
 from memaccept.explore.dimensions import ADDING, FILTERING, Probe
 from memaccept.explore.generating import StepData
@@ -37,7 +38,7 @@ _METADATA: dict[str, dict[str, str]] = {
     "scalars": {"approved": "{json:true}", "floor": "{json:1}", "share": "{json:0.25}", "serial": "007"},
     "empty values": {"archived": "{json:false}", "visits": "{json:0}", "note": '{json:""}'},
     "nested": {"team": "north", "owner": "{json:null}", "tags": '{json:["a", 1]}', "place": '{json:{"rows": []}}'},
-    "reserved keys": {key: f"own {key}" for key in ("type", "id", "text", "data", "created_at", "status")},
+    "reserved keys": {key: f"own {key}" for key in RESERVED_KEYS},
 }
 _NEARLY = {
     "north": "northern",

@@ -54,7 +54,13 @@ class EarlierRun:
             elif values[key].lower().endswith(PROFILE_SUFFIXES):
                 kept = self.inputs / "profile.yaml"
                 found[key] = self._own_file(key, values[key], "") if MASK in read(kept).text else str(kept)
-        return values | found
+        return self._without_what_was_handed_over(values) | found
+
+    def _without_what_was_handed_over(self, values: dict[str, Any]) -> dict[str, Any]:
+        """`memaccept try` chose those ports and folders for that one run, and chooses others for this one."""
+        handed_over = self.settings.handed_over
+        options = {key: value for key, value in values.get("adapter_options", {}).items() if key not in handed_over}
+        return {key: value for key, value in values.items() if key not in handed_over} | {"adapter_options": options}
 
     def _fixtures(self, named: tuple[str, ...]) -> list[str]:
         """A shipped one goes by its name, so that it is run once if a suite has it too."""

@@ -58,14 +58,16 @@ def run(stage: Stage, fixture: Fixture, case: Case) -> None:
         writer = round_.session("A")
         for stated in (first, other, kept):
             writer.add(stated)
-        doomed = [first, other]
-        if round_.can("update") and (bases := _records_of(round_, fixture, [first])):
-            writer.update(bases[0], corrected)
-            doomed = [corrected, other]
+        bases = _records_of(round_, fixture, [first]) if round_.can("update") else []
+        for base in bases:
+            writer.update(base, corrected)
+        doomed = [corrected if bases else first, other]
         records = _records_of(round_, fixture, doomed)
         if len(records) < len(doomed):
             round_.note("untestable", reason="the session that stored the facts didn't find them again")
             return
+        # Where a correction makes a new record, the old one has to be deleted too before it can be held against anyone.
+        records += [base for base in bases if base.id != records[0].id]
         steps.read_back(round_, fact, "before")
         files.look(until=lambda found: all(found.files[each.text] for each in doomed))
         for record in records:

@@ -1,6 +1,6 @@
 """How `memaccept try` installs and starts Agno."""
 
-from memaccept.candidates.recipes.published import INTEGRITY, WITH_A_MODEL, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 
 RECIPE = Recipe(
@@ -9,5 +9,5 @@ RECIPE = Recipe(
     megabytes=100,
     beside=("openai", "sqlalchemy[asyncio]"),
     library=True,
-    published=Published("Agno", (INTEGRITY, WITH_A_MODEL)),
+    published=Published("Agno", has_a_model=True),
 )

@@ -1,6 +1,6 @@
 """How `memaccept try` installs and starts Chroma."""
 
-from memaccept.candidates.recipes.published import INTEGRITY, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe, Service, Site
 from memaccept.candidates.recipes.services import EMBEDDINGS
 
@@ -25,5 +25,5 @@ RECIPE = Recipe(
         "embedding_url": EMBEDDINGS,
         "version": Service("version", _version, stores_nothing=True),
     },
-    published=Published("Chroma", (INTEGRITY,)),
+    published=Published("Chroma"),
 )

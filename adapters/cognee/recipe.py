@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 
-from memaccept.candidates.recipes.published import WITH_A_MODEL, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS
 
@@ -23,7 +22,5 @@ RECIPE = Recipe(
     library=True,
     options={"embedding_url": EMBEDDINGS},
     stores_elsewhere=_stores_elsewhere,
-    published=Published(
-        "Cognee", (replace(WITH_A_MODEL, cases="lantern or merge-corrected or merge-deleted or told-twice"),)
-    ),
+    published=Published("Cognee", has_a_model=True),
 )

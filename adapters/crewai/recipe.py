@@ -1,6 +1,6 @@
 """How `memaccept try` installs and starts CrewAI."""
 
-from memaccept.candidates.recipes.published import WITH_A_MODEL, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS
 
@@ -10,5 +10,5 @@ RECIPE = Recipe(
     megabytes=700,
     library=True,
     options={"embedding_url": EMBEDDINGS},
-    published=Published("CrewAI", (WITH_A_MODEL,)),
+    published=Published("CrewAI", has_a_model=True),
 )

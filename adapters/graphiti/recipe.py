@@ -5,7 +5,7 @@ import shutil
 from platform import machine
 from secrets import token_hex
 
-from memaccept.candidates.recipes.published import WITH_A_MODEL, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Download, Recipe, Service, Site
 from memaccept.candidates.recipes.services import EMBEDDINGS
 
@@ -40,5 +40,5 @@ RECIPE = Recipe(
         "url": Service("FalkorDB", _start_falkordb, (_REDIS, _FALKORDB), holds_the_memory=True),
         "embedding_url": EMBEDDINGS,
     },
-    published=Published("Graphiti", (WITH_A_MODEL,)),
+    published=Published("Graphiti", has_a_model=True),
 )

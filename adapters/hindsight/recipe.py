@@ -6,7 +6,7 @@ from typing import Any
 from memaccept.adapters.helpers.model import model_key
 from memaccept.adapters.hindsight.adapter import Hindsight
 from memaccept.candidates.loading.options import resolve_options
-from memaccept.candidates.recipes.published import INTEGRITY, WITH_A_MODEL, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe, Service, Site
 from memaccept.candidates.recipes.services import EMBEDDINGS, POSTGRES
 
@@ -50,5 +50,5 @@ RECIPE = Recipe(
     megabytes=1050,
     beside=("openai<3",),
     options={"url": Service("Hindsight", _start, needs=(POSTGRES, EMBEDDINGS), holds_the_memory=True)},
-    published=Published("Hindsight", (INTEGRITY, WITH_A_MODEL)),
+    published=Published("Hindsight", has_a_model=True),
 )

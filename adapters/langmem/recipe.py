@@ -1,6 +1,6 @@
 """How `memaccept try` installs and starts LangMem."""
 
-from memaccept.candidates.recipes.published import WITH_A_MODEL, Published
+from memaccept.candidates.recipes.published import Published
 from memaccept.candidates.recipes.recipe import Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS, POSTGRES
 
@@ -11,5 +11,5 @@ RECIPE = Recipe(
     beside=("langgraph-checkpoint-postgres", "orjson", "psycopg[binary,pool]>=3.2"),
     library=True,
     options={"dsn": POSTGRES, "embedding_url": EMBEDDINGS},
-    published=Published("LangMem", (WITH_A_MODEL,)),
+    published=Published("LangMem", has_a_model=True),
 )

@@ -2,7 +2,7 @@
 
 import shlex
 
-from memaccept.candidates.recipes.published import INTEGRITY, FixedFault, Published
+from memaccept.candidates.recipes.published import FixedFault, Published
 from memaccept.candidates.recipes.recipe import Recipe, Service, Site
 from memaccept.candidates.recipes.services import MINILM
 
@@ -33,5 +33,5 @@ RECIPE = Recipe(
     beside=("onnxruntime", "tokenizers<1"),
     sqlite_extensions=True,
     options={"command": Service("memory", _command, (MINILM,))},
-    published=Published("mcp-memory-service", (INTEGRITY,), _FIXED_FAULTS),
+    published=Published("mcp-memory-service", _FIXED_FAULTS),
 )

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 
 from memaccept.adapters.mem0.adapter import Mem0
 from memaccept.candidates.loading.options import resolve_options
-from memaccept.candidates.recipes.published import INTEGRITY, WITH_A_MODEL, FixedFault, Published
+from memaccept.candidates.recipes.published import FixedFault, Published
 from memaccept.candidates.recipes.recipe import Options, Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS, POSTGRES
 
@@ -68,7 +67,5 @@ RECIPE = Recipe(
     library=True,
     options=_services,
     stores_elsewhere=_stores_elsewhere,
-    published=Published(
-        "mem0 (pgvector)", (INTEGRITY, replace(WITH_A_MODEL, version="1.0.11"), WITH_A_MODEL), _FIXED_FAULTS
-    ),
+    published=Published("mem0 (pgvector)", _FIXED_FAULTS, has_a_model=True),
 )

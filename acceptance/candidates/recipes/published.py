@@ -1,21 +1,6 @@
-"""The runs of a product that docs/results.md reports on. `benchmarks/results.py` makes them; no verdict reads them."""
+"""What `benchmarks/results.py` needs to know of a product for docs/results.md. No verdict reads it."""
 
 from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class PublishedRun:
-    """One row of the table of guarantees."""
-
-    suites: tuple[str, ...]
-    version: str = ""
-    """Where it isn't the recipe's."""
-    cases: str = ""
-    """An expression for `-k`, where all of them would take too long."""
-
-
-INTEGRITY = PublishedRun(("conflict", "integrity"))
-WITH_A_MODEL = PublishedRun(("conflict", "model"))
 
 
 @dataclass(frozen=True)
@@ -34,5 +19,6 @@ class FixedFault:
 @dataclass(frozen=True)
 class Published:
     title: str
-    runs: tuple[PublishedRun, ...]
     fixed_faults: tuple[FixedFault, ...] = ()
+    has_a_model: bool = False
+    """It runs the model suite too, besides the suites that every product runs."""

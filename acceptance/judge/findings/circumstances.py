@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memaccept.contract.claims import Circumstance
 from memaccept.contract.operations import EXPIRY, Effect
+from memaccept.contract.records import RESERVED_KEYS
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.log.records import ReadOp, WriteOp
 from memaccept.judge.observations import Observation
@@ -14,7 +15,6 @@ from memaccept.judge.observations import Observation
 LONG_TEXT = 1000
 CROWD = 10
 """So many records, in all of a round's scopes."""
-_RESERVED = frozenset({"id", "type", "text", "data", "user_id", "created_at", "status"})
 _AWKWARD = re.compile(r"[^\w\s]|\b(?:AND|OR|NOT|NEAR)\b")
 _SPECIAL = re.compile(r"""[^ -~]|[<>&\\"{}%|`*_#]| {2}""")
 
@@ -213,7 +213,7 @@ def _of_the_metadata(breach: Observation) -> Iterator[Circumstance]:
     labels = filters[0] if filters else (write and write.metadata) or {}
     if not all(value and isinstance(value, str) for value in labels.values()):
         yield "typed-metadata"
-    if not _RESERVED.isdisjoint(labels):
+    if not labels.keys().isdisjoint(RESERVED_KEYS):
         yield "reserved-key"
 
 

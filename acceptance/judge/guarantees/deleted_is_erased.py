@@ -48,13 +48,19 @@ IN_READS_AND_FILES = Trial("files", under="every read, and a search of the data 
 def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
     """Once a deletion has settled, the text is in no read, history included, and in no file of the data folder."""
     searches = [note for note in log.round.notes if note.name == FILES]
-    for deletion in (write for write in log.writes if write.effect is Effect.DELETES and write.base):
+    for deletion in (write for write in log.writes if _deleted_a_standing_record(log, write)):
         before = [each for each in searches if each.seq < deletion.call.seq]
         after = [each for each in searches if each.seq > deletion.call.seq]
-        if before and after and log.fate(deletion).accepted:
+        if before and after:
             revisions = log.revisions_of(deletion)
             remains = [*_in_reads(log, deletion, revisions), *_on_disk(deletion, revisions, after[-1])]
             yield from remains or [_doubt(log, deletion, before[-1], after[-1]) or IN_READS_AND_FILES.seen()]
+
+
+def _deleted_a_standing_record(log: OperationLog, write: WriteOp) -> bool:
+    if write.effect is not Effect.DELETES or write.base is None:
+        return False
+    return log.fate(write).accepted and log.fate(write.base.write).replaced is None
 
 
 def _in_reads(log: OperationLog, deletion: WriteOp, revisions: Sequence[WriteOp]) -> Iterator[Observation]:

@@ -46,7 +46,8 @@ def judged(folder: Path, run: Run) -> Judged | None:
 
 def entry_of(folder: Path, product: Product) -> Entry | None:
     main = judged(folder, product.run)
-    return main and Entry(product.title, main, product.model_run and judged(folder, product.model_run))
+    with_its_model = judged(folder, product.model_run) if product.model_run else None
+    return Entry(product.title, main, with_its_model) if main else None
 
 
 def not_run(folder: Path) -> str:

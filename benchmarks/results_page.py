@@ -106,7 +106,7 @@ def _findings(judged: Judged, findings: Sequence[Finding]) -> str:
 def _finding(judged: Judged, finding: Finding) -> str:
     rating = f"{blame_for(finding, judged.result).label}, {finding.severity} severity"
     lines = [f"It takes {finding.needs}. Seen in {extent(finding)}.", f"For example: {finding.example}", finding.caveat]
-    details = [markdown_prose(line) for line in lines if line]
+    details = [str(markdown_prose(line)) for line in lines if line]
     fixture, _, variant = finding.case.partition("::")
     if variant:  # Or else it is the opening check, which every run has.
         details.append(f"To run just that case, add `-k {shlex.quote(f'{fixture} and {variant}')}`.")
@@ -121,7 +121,7 @@ def _what_was_not_broken(judged: Judged) -> Iterator[str]:
             yield f"**{fate}** ({counted(len(names), 'guarantee')}): {', '.join(names)}."
     if how := judged.guarantee("scopes-are-isolated").provided_by_adapter:
         yield markdown_prose(
-            f"The adapter keeps tenants apart, by {how}, so the run says nothing of the product there."
+            f"The adapter keeps tenants apart, by {how}, so that says nothing of the product."
         )
 
 

@@ -1,6 +1,6 @@
 """Judging one round: its marks, and what it left untried."""
 
-from dataclasses import FrozenInstanceError, replace
+from dataclasses import replace
 
 import pytest
 
@@ -68,7 +68,7 @@ def test_nothing_in_a_log_can_be_changed():
     log = build_log(lone_update().round, FACTS)
     write, read = log.writes[0], log.reads[0]
     for frozen, field in ((log, "settle"), (write, "fact"), (log.fate(write), "stood"), (read, "scope")):
-        with pytest.raises(FrozenInstanceError):
+        with pytest.raises(AttributeError):
             setattr(frozen, field, None)
 
 

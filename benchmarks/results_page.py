@@ -120,9 +120,7 @@ def _what_was_not_broken(judged: Judged) -> Iterator[str]:
         if names:
             yield f"**{fate}** ({counted(len(names), 'guarantee')}): {', '.join(names)}."
     if how := judged.guarantee("scopes-are-isolated").provided_by_adapter:
-        yield markdown_prose(
-            f"The adapter keeps tenants apart, by {how}, so that says nothing of the product."
-        )
+        yield markdown_prose(f"The adapter keeps tenants apart, by {how}, so that says nothing of the product.")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

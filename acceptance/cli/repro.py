@@ -15,7 +15,7 @@ def command(
         Path | None, typer.Option("-o", "--output", help="A new folder. Default: beside the bundle.")
     ] = None,
     with_code: Annotated[
-        bool, typer.Option("--with-code", help="Copy your own adapter, workflow, answerer and guard too, unmasked.")
+        bool, typer.Option("--with-code", help="Copy your own Python, such as an adapter or a grader, unmasked.")
     ] = False,
 ) -> None:
     """Write a folder for the vendor: each finding in plain words, its requests and replies, and a command to rerun."""

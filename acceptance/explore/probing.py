@@ -224,6 +224,9 @@ class _Part:
         """The reads that show what the operation and its fault came to."""
         probe = self.probe
         yield from self.recalls()
+        if probe.operation == "filtered recall":  # The filter has to hold a record back that was found just before.
+            near_miss = self._step("recall", OBSERVER) | {"recall": self.before[-1]["add"]}
+            yield from (near_miss, near_miss | {"where": self._where})
         if probe.operation == "filtered recall" and probe.company != "alone":
             yield from self._among_closer_hits()
         if probe.operation == "expiry":

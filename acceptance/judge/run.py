@@ -95,11 +95,15 @@ class RunJudge:
         judge = self.of_case(round_.start.case)
         return judge.may_be_late(round_, self._ledgers(judge.case, self._transcript), self._has_lagged)
 
-    def waived_breaches(self, case_id: str) -> dict[str, str]:
-        """By the finding or guarantee that the policy waives, a breach that would have lowered a case."""
-        witnesses = self.of_case(case_id).marks().named(self._provisionally).witnesses
-        waived = {mark: mark.finding or mark.guarantee for mark in witnesses if mark.is_breach and mark.cause}
-        return {name: witnesses[mark].words.reason for mark, name in waived.items() if name in self.policy.waive}
+    def accepted_breaches(self, case_id: str) -> list[str]:
+        """For each finding or guarantee that the policy waives or doesn't require, how it showed in a case."""
+        sentences = {}
+        for mark, witness in self.of_case(case_id).marks().named(self._provisionally).witnesses.items():
+            name = mark.finding or mark.guarantee
+            if mark.is_breach and mark.cause and not self.policy.holds_against(mark.guarantee, mark.finding):
+                stance = "waives" if name in self.policy.waive else "doesn't require"
+                sentences[name] = f"The policy {stance} `{name}`: {witness.words.reason}"
+        return list(sentences.values())
 
     # Results
 

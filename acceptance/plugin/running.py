@@ -40,8 +40,8 @@ class Running:
             pytest.skip(f"not tested: {result.not_tested}")
         if result.verdict != "met":
             pytest.fail(judging.explained(result), pytrace=False)
-        if waived := judging.waived_breaches(case.id):
-            pytest.xfail(" ".join(f"The policy waives `{name}`: {one_line(why)}" for name, why in waived.items()))
+        if accepted := judging.accepted_breaches(case.id):
+            pytest.xfail(one_line(" ".join(accepted)))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

@@ -31,9 +31,8 @@ class Judging:
     def explained(self, result: CaseResult) -> str:
         return terminal.explain(self._review, result)
 
-    def waived_breaches(self, case_id: str) -> dict[str, str]:
-        """By each finding or guarantee that the policy waives, how it showed in the case."""
-        return self._review.judge.waived_breaches(case_id)
+    def accepted_breaches(self, case_id: str) -> list[str]:
+        return self._review.judge.accepted_breaches(case_id)
 
     def late_parts(self, case_id: str) -> list[int]:
         """The parts of a case that were late under load, and so have to run again alone."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from random import Random
 from typing import Literal
 
 from pydantic import Field
@@ -91,7 +92,7 @@ def run(stage: Stage, fixture: Fixture, case: Case) -> None:
 def _grow(stage: Stage, fixture: Fixture, round_: Round, own: "_OwnFacts", landmarks: Sequence[Fact]) -> bool:
     """Fill the scope, and ask at each size on the way. Says whether it got to the full size."""
     crowd = Crowd(round_, fixture.crowd, stage.tools.crowd, stage.harness.tokens, stage.progress)
-    sample = own.questions[:: len(own.questions) // _SAMPLE + 1]
+    sample = Random(0).sample(own.questions, min(len(own.questions), _SAMPLE))
     for size in sizes_up_to(stage.tools.crowd):
         if round_.broken or round_.throttled or not crowd.grow_to(size):
             return False

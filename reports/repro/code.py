@@ -51,7 +51,7 @@ def code_of(
         yield Code("adapter", path, path, text, lacking)
     else:
         yield _own("adapter", settings.adapter, digests.get("adapter", ""), places)
-    for role in ("workflow", "answerer", "guard"):
+    for role in ("workflow", "answerer", "grader", "guard"):
         if role in digests:
             yield _own(role, getattr(settings, role), digests[role], places)
 

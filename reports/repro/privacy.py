@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from memaccept.evidence.encoding import to_json
 from memaccept.evidence.escapes import readings
 from memaccept.evidence.events import Call, Case
-from memaccept.evidence.facts import fold, token_of
+from memaccept.evidence.facts import UNSPACED, fold, token_of
 from memaccept.evidence.transcript import RecordedRound
 from memaccept.judge.verdicts import Finding
 from memaccept.reports.review import Review
 
 _WORDS_IN_A_PIECE = 5
-_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 """In a script that has no spaces, each character counts as a word."""
 
 Piece = tuple[str, ...]

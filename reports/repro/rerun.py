@@ -19,7 +19,7 @@ from memaccept.reports.repro.code import Code
 _PLAN = "inputs/plan.yaml"
 _PASSED_ON = (
     *("workflow", "answerer", "model", "model_url", "model_prompt", "upstream", "gateway_port", "guard", "ledger"),
-    *("rounds", "writers", "timeout", "rate", "seed"),
+    *("grader", "database_proxy", "rounds", "writers", "timeout", "rate", "seed"),
 )
 """The keys of a plan that shape a round. Those about the buyer stay with the buyer."""
 _MAY_COME_FROM_THE_ENVIRONMENT = ("ledger", "upstream")

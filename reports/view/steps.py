@@ -74,8 +74,8 @@ class Steps:
         return f"{self._bundle}-reproducer" if self._bundle else f"../reproducer-{self._result.run_id}"
 
     def sign(self) -> Step:
-        lead = "Write the acceptance report, for those who have to sign."
-        return self._on_bundle(lead, "", "report")
+        lead = "Write the page on which those who have to sign read the report, and sign it."
+        return self._on_bundle(lead, "`memaccept collect` takes in the files that they send back.", "sign-page")
 
     def again(self) -> Step:
         return self._running("Run it again.", "", "again", self._command)

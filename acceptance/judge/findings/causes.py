@@ -88,11 +88,13 @@ def causes_of(log: OperationLog, breaches: Sequence[tuple[str, Observation]]) ->
     return causes
 
 
-def _turn_of(anomaly: _Anomaly, lost_in_a_fault: set[WriteOp | None]) -> tuple[float, float]:
-    """A fact that a fault took explains why a search still has it, and why a failed write changed something."""
-    if anomaly.effect.id == "writes-are-lost" and anomaly.breach.write in lost_in_a_fault:
-        return anomaly.state, _PLACES[EFFECTS["reads-lag"]] - 0.5
-    return anomaly.state, _PLACES[anomaly.effect]
+def _turn_of(anomaly: _Anomaly, lost_in_a_fault: set[WriteOp | None]) -> tuple[float, int, bool]:
+    """A fact that a fault took explains why a search still has it, and why a failed write changed something.
+
+    So it comes just before the first of the effects that stay within one scope.
+    """
+    comes_early = anomaly.effect.id == "writes-are-lost" and anomaly.breach.write in lost_in_a_fault
+    return anomaly.state, _PLACES[EFFECTS["reads-lag"] if comes_early else anomaly.effect], not comes_early
 
 
 def _anomaly(log: OperationLog, guarantee: str, breach: Observation) -> _Anomaly:

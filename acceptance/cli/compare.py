@@ -31,7 +31,7 @@ def command(
         Path | None, typer.Option(help="The bundle that comes first and counts as OLD, even if it ran later.")
     ] = None,
 ) -> None:
-    """Show runs side by side: their findings, and then each guarantee."""
+    """Say which candidate is closest to what you need, what each would cost you, and what changed in a release."""
     from memaccept.reports.comparison.folders import bundles_in
     from memaccept.reports.output import check_target
 
@@ -48,15 +48,17 @@ def command(
 def compare_bundles(
     bundles: Sequence[Path],
     output: Path | None,
-    warnings: Sequence[str] = (),
+    missing: Sequence[str] = (),
     *,
     gated: bool = False,
     baseline_named: bool = False,
 ) -> list[str]:
     """Each run's verdict. A bundle that may have been tampered with, or a regression, ends the command."""
-    from memaccept.reports.comparison import show
+    from memaccept.reports.comparison.documents import document
+    from memaccept.reports.comparison.overview import Comparison
     from memaccept.reports.comparison.regression import gate
-    from memaccept.reports.comparison.table import compare
+    from memaccept.reports.comparison.runs import runs_of
+    from memaccept.reports.comparison.terminal import show
     from memaccept.reports.output import write
     from memaccept.reports.signoff import terminal
     from memaccept.reports.signoff.audit import NOT_REPRODUCED, audit
@@ -68,15 +70,15 @@ def compare_bundles(
         terminal.show_refusal(checked, "no comparison was made.")
     if unfit:
         raise typer.Exit(min(checked.code for checked in unfit))
-    runs = [checked.judged for checked in audits if checked.judged]
-    found = gate(runs[0], runs[1], baseline_named=baseline_named) if gated else None
-    comparison, out = compare(audits, warnings, found), terminal.console()
-    show.terminal(out, comparison)
+    runs = runs_of(audits)
+    found = gate(runs[0].judged, runs[1].judged, baseline_named=baseline_named) if gated else None
+    comparison, out = Comparison(runs, missing, found, first_is_old=gated or baseline_named), terminal.console()
+    show(out, comparison)
     if output:
-        write(output, show.document(comparison, output))
+        write(output, document(comparison, output))
         out.print(one_line(f"comparison: {output}"))
     if found and found.failed:
         raise typer.Exit(REGRESSED)
     if any(checked.other_judge for checked in audits):
         raise typer.Exit(NOT_REPRODUCED)
-    return [column.result.verdict for column in comparison.columns]
+    return [run.result.verdict for run in runs]

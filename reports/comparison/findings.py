@@ -1,71 +1,54 @@
-"""The runs' findings side by side: a row for each effect, since products may take different ways to it."""
+"""The runs' findings by effect, since products may take different ways to one, and what each run shows of each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import Literal, get_args
 
-from memaccept.judge.findings.grouping import GROUPS
-from memaccept.judge.verdicts import Finding, Result, Severity
-from memaccept.reports.view.findings import anchor_of, blame_for
-from memaccept.reports.view.sheet import sheet
+from memaccept.judge.verdicts import Finding, Severity
+from memaccept.reports.comparison.absence import effect_of, looked_for
+from memaccept.reports.comparison.runs import Run
+
+Absence = Literal[
+    "not found", "kept by the adapter", "not required", "not tested", "undecided", "not found, but tried differently"
+]
 
 
-@dataclass(frozen=True)
-class Entry:
-    finding: Finding
-    blame: str
-    anchor: str
-    """In the run's own report."""
+def gravity(severity: Severity) -> int:
+    """The worst sorts first."""
+    return get_args(Severity).index(severity)
+
+
+@dataclass(frozen=True, eq=False)
+class Behaviour:
+    """One effect, in all the runs that have it."""
+
+    id: str
+    seen: tuple[tuple[Run, Finding], ...]
+    """The worst first."""
 
     @property
-    def rating(self) -> str:
-        rating = f"{self.finding.severity}, {self.blame}"
-        return f"{rating}, waived" if self.finding.waived else rating
+    def worst(self) -> Finding:
+        return self.seen[0][1]
+
+    def findings_of(self, run: Run) -> list[Finding]:
+        return [finding for each, finding in self.seen if each is run]
+
+    def absence_from(self, run: Run) -> Absence:
+        """For a run that has no such finding."""
+        line = run.lines[self.worst.guarantees[0]]
+        if all(looked_for(finding, other.judged, run.judged) for other, finding in self.seen):
+            return "kept by the adapter" if line.found == "kept by the adapter" else "not found"
+        if not run.judged.review.judge.policy.reports(line.guarantee.id):
+            return "not required"
+        if line.found in ("not tested", "undecided"):
+            return line.found
+        return "not found, but tried differently"
 
 
-@dataclass(frozen=True)
-class FindingCell:
-    entries: tuple[Entry, ...]
-    otherwise: str
-    """What it means that the run has none."""
-
-
-@dataclass(frozen=True)
-class FindingRow:
-    effect: str
-    title: str
-    cells: tuple[FindingCell, ...]
-
-
-def finding_rows(results: Sequence[Result]) -> list[FindingRow]:
+def behaviours(runs: Sequence[Run]) -> tuple[Behaviour, ...]:
     """Worst first, by the worst that any run has."""
-    findings = [finding for result in results for finding in result.findings]
-    worst: dict[str, Finding] = {}
-    for finding in sorted(findings, key=lambda each: get_args(Severity).index(each.severity)):
-        worst.setdefault(GROUPS[finding.id].effect.id, finding)
-    return [
-        FindingRow(effect, finding.title, tuple(_cell(finding, result) for result in results))
-        for effect, finding in worst.items()
-    ]
-
-
-def _cell(like: Finding, result: Result) -> FindingCell:
-    alike = [each for each in result.findings if GROUPS[each.id].effect is GROUPS[like.id].effect]
-    entries = tuple(Entry(each, blame_for(each, result).label, anchor_of(each)) for each in alike)
-    return FindingCell(entries, "" if entries else _why_absent(like, result))
-
-
-def _why_absent(like: Finding, result: Result) -> str:
-    """A run gets credit for lacking a finding only where it looked for it as the other run did."""
-    line = next(line for line in sheet(result) if line.guarantee.id == like.guarantees[0])
-    if not line.in_policy:
-        return "not required"
-    if line.found not in ("kept", "broken"):
-        return line.found
-    return "not found" if ran_a_case_of(like, result) else "not found, but tried differently"
-
-
-def ran_a_case_of(finding: Finding, result: Result) -> bool:
-    """Whether a run got a verdict from a case that showed another run's finding."""
-    cases = filter(None, (result.sanity, *result.cases))
-    return any(case.id in finding.cases and case.verdict in ("met", "not-met") for case in cases)
+    findings = [(run, finding) for run in runs for finding in run.result.findings]
+    seen: dict[str, list[tuple[Run, Finding]]] = {}
+    for run, finding in sorted(findings, key=lambda each: (gravity(each[1].severity), not each[1].counts)):
+        seen.setdefault(effect_of(finding).id, []).append((run, finding))
+    return tuple(Behaviour(effect, tuple(found)) for effect, found in seen.items())

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memaccept.contract import InputError
-from memaccept.judge.findings.grouping import GROUPS
 from memaccept.judge.prose import counted, listed
 from memaccept.judge.verdicts import CaseResult, Finding, GuaranteeResult
-from memaccept.reports.comparison.findings import ran_a_case_of
+from memaccept.reports.comparison.absence import looked_for, ran_a_case_of, was_there, with_its_effect
 from memaccept.reports.comparison.setups import fixture_digests
 from memaccept.reports.signoff.audit import Judged
 from memaccept.reports.view.sheet import STATUSES
@@ -26,7 +25,7 @@ class LostCase:
 @dataclass(frozen=True)
 class Gate:
     new_findings: tuple[Finding, ...]
-    """Those that the newer run's policy doesn't waive, worst first."""
+    """Those that count under the newer run's policy, worst first."""
     gone_findings: tuple[Finding, ...]
     """Of the older run: those that the newer one looked for, and didn't find in any circumstance."""
     regressions: tuple[GuaranteeResult, ...]
@@ -43,16 +42,16 @@ class Gate:
 
     @property
     def headline(self) -> str:
-        losses = [f"the finding {each.id} is new" for each in self.new_findings]
-        losses += [f"{each.id} is now {STATUSES[each.verdict]}" for each in self._lost_otherwise]
+        lost = [f"the finding {each.id} is new" for each in self.new_findings]
+        lost += [f"{each.id} is now {STATUSES[each.verdict]}" for each in self.lost_otherwise]
         if self.lost_cases:
-            losses.append(f"{counted(len(self.lost_cases), 'case')} of the baseline didn't run")
-        if losses:
-            return f"Regression: {listed(losses)}."
+            lost.append(f"{counted(len(self.lost_cases), 'case')} of the baseline didn't run")
+        if lost:
+            return f"Regression: {listed(lost)}."
         return f"No regression: the required guarantees that were kept ({self.held}) are still kept."
 
     @property
-    def _lost_otherwise(self) -> list[GuaranteeResult]:
+    def lost_otherwise(self) -> list[GuaranteeResult]:
         """The lost guarantees that no new finding accounts for."""
         explained = {name for finding in self.new_findings for name in finding.guarantees}
         return [each for each in self.regressions if each.id not in explained]
@@ -64,7 +63,7 @@ class Gate:
         for case in self.lost_cases:
             cases.setdefault(case.reason, []).append(case.id)
         findings = [(each.id, _in_words(each)) for each in self.new_findings]
-        guarantees = [(each.id, each.reason) for each in self._lost_otherwise if each.reason]
+        guarantees = [(each.id, each.reason) for each in self.lost_otherwise if each.reason]
         return findings + guarantees + [(", ".join(ids), reason) for reason, ids in cases.items()]
 
 
@@ -75,7 +74,7 @@ def _in_words(finding: Finding) -> str:
 
 def gate(old: Judged, new: Judged, *, baseline_named: bool = False) -> Gate:
     """Raises `InputError` where a pass would mean nothing: the baseline is empty, or the order looks like a slip."""
-    found = _compared(old, new)
+    found = compared(old, new)
     if not (found.failed or any(_why_unfinished(old, case) == "" for case in old.result.cases)):
         raise InputError("The baseline ran no case to its end, so it can't show whether there is a regression.")
     if baseline_named or old.result.started_at <= new.result.started_at:
@@ -83,7 +82,7 @@ def gate(old: Judged, new: Judged, *, baseline_named: bool = False) -> Gate:
     order = f"The second run ({new.result.started_at}) is older than the first ({old.result.started_at})"
     if found.failed:
         return replace(found, notes=(f"{order}, which was taken as the baseline.", *found.notes))
-    if (swapped := _compared(new, old)).failed:
+    if (swapped := compared(new, old)).failed:
         raise InputError(
             f"{order}, and the order matters. The other way round, the gate says: {swapped.headline} "
             "Give the older bundle first, or name the baseline on purpose with --baseline BUNDLE."
@@ -91,12 +90,12 @@ def gate(old: Judged, new: Judged, *, baseline_named: bool = False) -> Gate:
     return found
 
 
-def _compared(old: Judged, new: Judged) -> Gate:
+def compared(old: Judged, new: Judged) -> Gate:
     """A guarantee counts if either run's policy requires it. Only the newer policy's waivers excuse anything."""
     before, after = old.result.findings, new.result.findings
-    fresh = [finding for finding in after if not _was_there(finding, before)]
-    absent = [finding for finding in before if not _with_its_effect(finding, after)]
-    gone = [finding for finding in absent if _looked_for(finding, new)]
+    fresh = [finding for finding in after if not was_there(finding, before)]
+    absent = [finding for finding in before if not with_its_effect(finding, after)]
+    gone = [finding for finding in absent if looked_for(finding, old, new)]
 
     kept_before = {each.id for each in old.result.guarantees if each.verdict == "met"}
     required = {each.id for run in (old, new) for each in run.result.guarantees if each.required}
@@ -106,9 +105,12 @@ def _compared(old: Judged, new: Judged) -> Gate:
 
     noted = {
         "New, but the newer run's policy waives it": [each.id for each in fresh if each.waived],
+        "New, but the newer run's policy doesn't require what it breaks": [
+            each.id for each in fresh if not (each.counts or each.waived)
+        ],
         "No longer kept, but the newer run's policy waives it": [each.id for each in excused],
         "New, from cases that the baseline didn't decide": [
-            each.id for each in fresh if not (each.waived or ran_a_case_of(each, old.result))
+            each.id for each in fresh if each.counts and not ran_a_case_of(each, old.result)
         ],
         "It takes more than in the baseline": [
             each.id for each in after if each not in fresh and each.id not in {was.id for was in before}
@@ -117,29 +119,13 @@ def _compared(old: Judged, new: Judged) -> Gate:
         "In the baseline, and not looked for again": [each.id for each in absent if each not in gone],
     }
     return Gate(
-        new_findings=tuple(each for each in fresh if not each.waived),
+        new_findings=tuple(each for each in fresh if each.counts),
         gone_findings=tuple(gone),
         regressions=tuple(each for each in lost if each not in excused),
         lost_cases=tuple(_lost_cases(old, new)),
         held=len(watched) - len(lost),
         notes=(*_differences(old, new), *(f"{what}: {listed(ids)}." for what, ids in noted.items() if ids)),
     )
-
-
-def _was_there(finding: Finding, before: Sequence[Finding]) -> bool:
-    """An effect that took nothing special would have shown in any circumstance. One that took another is no excuse."""
-    alike = _with_its_effect(finding, before)
-    return any(each.id == finding.id or GROUPS[each.id].circumstance is None for each in alike)
-
-
-def _with_its_effect(finding: Finding, others: Sequence[Finding]) -> list[Finding]:
-    return [each for each in others if GROUPS[each.id].effect is GROUPS[finding.id].effect]
-
-
-def _looked_for(finding: Finding, run: Judged) -> bool:
-    leading = next(each for each in run.result.guarantees if each.id == finding.guarantees[0])
-    is_in_policy = leading.required or leading.waived
-    return is_in_policy and leading.verdict in ("met", "not-met") and ran_a_case_of(finding, run.result)
 
 
 def _is_excused(lost: GuaranteeResult, findings: Sequence[Finding]) -> bool:

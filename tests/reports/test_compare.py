@@ -1,13 +1,11 @@
 """`memaccept compare` and `memaccept run`."""
 
 import json
-import re
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 
@@ -60,48 +58,40 @@ def change_setting(bundle, key, value):
 def test_candidates_stand_side_by_side_with_reasons_and_differences(desk):
     run = desk("compare", desk.bundle(), desk.bundle("not-met"))
     assert run.code == 0
-    assert row(run, "lantern::forced-a-then-b, state") == ["met", "not-met"]
     assert row(run, "no-silent-overwrite") == ["kept", "broken"]
-    assert row(run, "updates-overwrite-unseen") == ["not", "found", "high,", "gap"]
+    assert row(run, "updates-overwrite-unseen") == ["not", "found", "serious", "gap"]
     assert row(run, "whole run") == ["met", "not-met"]
     assert "(Casey)" in run.output
     assert "options: none | mode=last-write-wins" in run.output
-    assert "Not like for like" not in run.output
+    assert "Not tested alike" not in run.output
     assert "What changed" not in run.output
 
 
 @pytest.mark.slow
-def test_the_page_gives_every_cell_its_reason_as_text_and_fits_a_phone(desk, page):
-    bundles = [describe_as(desk.bundle(), "<img src=x>[red]", "1"), desk.bundle("not-met")]
-    assert "<img src=x>[red] 1" in desk("compare", *bundles, "-o", "out.html").output
-    page.set_viewport_size({"width": 375, "height": 700})
+def test_the_first_screen_has_the_choice_and_a_kept_cell_leads_to_what_was_tried(desk, page):
+    desk("compare", describe_as(desk.bundle("not-met"), "<img src=x>[red]", "1"), desk.bundle(), "-o", "out.html")
     page.goto(Path("out.html").absolute().as_uri())
-    for column, bundle in enumerate(bundles, 1):
-        cases = json.loads((bundle / "result.json").read_bytes())["cases"]
-        reasons = [check["reason"].replace("`", "") for case in cases for check in case["checks"]]
-        assert page.locator(f"tr.check td:nth-of-type({column}) .why").all_text_contents() == reasons
+    assert "is closest to what you need" in page.inner_text("#headline")
+    assert "2. <img src=x>[red] 1" in page.inner_text("#shortlist")
     assert page.locator("img").count() == 0
+    shortlist = page.locator("#shortlist").bounding_box()
+    assert shortlist["y"] + shortlist["height"] <= 800
+    page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.click("[data-row=no-silent-overwrite] a")
+    assert "Tried with: " in page.inner_text(":target")
 
 
-def test_each_guarantees_cell_links_to_its_place_in_the_runs_own_report(desk):
-    desk("compare", desk.bundle(name="a run #1"), desk.bundle("not-met"), "-o", "out/page.html")
-    html = Path("out/page.html").read_text("utf-8")
-    table = html.partition(' id="guarantees">')[2].partition("</table>")[0]
-    links = re.findall(r'<td><a href="([^"#]+)#([^"]+)"', table)
-    assert len(links) == table.count("<td>") == 2 * (1 + 19)
-    assert ("../not-met/report.html", "finding-updates-overwrite-unseen") in links
-    for path, anchor in links:
-        assert f'id="{anchor}"' in (Path("out") / unquote(path)).read_text("utf-8")
-    assert table.count("no product") == 2
-    assert "Update a fact, alone" in html
-
-
-def test_no_verdict_is_cut_short_in_a_narrow_terminal(desk, monkeypatch):
+def test_no_name_or_verdict_is_split_in_a_narrow_terminal(desk, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    run = desk("compare", *[desk.bundle("not-met")] * 5)
-    totals = [line.split()[2:] for line in run.output.splitlines() if line.startswith("whole run")]
-    assert [verdict for line in totals for verdict in line] == ["not-met"] * 5
+    names = [f"A-product-with-a-very-long-name-{number}" for number in range(6)]
+    run = desk("compare", *(describe_as(desk.bundle("not-met", name), name, "1") for name in names))
+    lines = run.output.splitlines()
+    totals = [line.split()[2:] for line in lines if line.startswith("whole run")]
+    assert [verdict for line in totals for verdict in line] == ["not-met"] * 6
+    assert all(f"[{place}] {name} 1" in lines for place, name in enumerate(names, 1))
+    assert row(run, "updates-overwrite-unseen")[:2] == ["serious", "gap"]
+    assert max(len(line) for line in lines if line.startswith(("whole run", "updates-overwrite-unseen"))) <= 80
 
 
 def test_a_different_policy_or_number_of_rounds_is_warned_of(desk):
@@ -111,10 +101,9 @@ def test_a_different_policy_or_number_of_rounds_is_warned_of(desk):
         assert "differ in rounds: 2 for" in text
 
 
-@pytest.mark.parametrize(("key", "value"), [("workflow", "single-writer"), ("answerer", "candidate")])
-def test_a_different_workflow_or_answerer_is_warned_of(desk, key, value):
-    run = desk("compare", desk.bundle(), change_setting(desk.bundle(name="other"), key, value))
-    assert f"Not like for like, as the runs differ in {key}" in run.output
+def test_a_different_answerer_is_warned_of(desk):
+    run = desk("compare", desk.bundle(), change_setting(desk.bundle(name="other"), "answerer", "candidate"))
+    assert "Not tested alike. The runs differ in answerer" in run.output
 
 
 def test_a_fixture_with_the_same_name_and_other_facts_is_warned_of(desk):
@@ -122,7 +111,7 @@ def test_a_fixture_with_the_same_name_and_other_facts_is_warned_of(desk):
     for name in ("evidence.jsonl", "inputs/fixtures/lantern.yaml"):
         edit(other / name, "Morgan", "Quinn")
     reseal(other)
-    assert "differ in fixtures: lantern (" in desk("compare", desk.bundle(), other).output
+    assert "someone changed the test “lantern”" in desk("compare", desk.bundle(), other).output
 
 
 def test_a_fixture_that_only_one_candidate_sat_is_warned_of(desk):
@@ -132,17 +121,17 @@ def test_a_fixture_that_only_one_candidate_sat_is_warned_of(desk):
     planned["cases"] = [case for case in planned["cases"] if "fixture" not in case]
     (other / "evidence.jsonl").write_bytes(b"".join([header, json.dumps(planned).encode(), b"\n", *rest]))
     reseal(other)
-    assert "differ in fixtures: lantern for" in desk("compare", desk.bundle(), other).output
+    assert "met) sat the test “lantern”" in desk("compare", desk.bundle(), other).output
 
 
 def test_two_versions_of_one_product_show_what_changed(desk):
     old, new = describe_as(desk.bundle(), "Acme", "1.9"), describe_as(desk.bundle("not-met"), "Acme", "1.10")
     run = desk("compare", old, new, "-o", "out.html")
-    changes = run.output.partition("What changed in Acme, from 1.9 to 1.10")[2]
-    assert "lantern::quick-rounds, state: met → not-met" in changes
-    assert "resolution" not in changes
-    assert "also differ in options" in changes
-    assert "What changed in Acme, from 1.9 to 1.10" in Path("out.html").read_text("utf-8")
+    assert run.output.startswith("What changed in Acme, from 1.9 (old) to 1.10 (new)")
+    assert "New: [serious gap] A correction is wiped out without warning" in run.output
+    assert "also differ in options" in run.output
+    page = Path("out.html").read_text("utf-8")
+    assert page.index("What changed in Acme, from 1.9 (old) to 1.10 (new)") < page.index('id="headline"')
 
 
 def test_runs_of_one_name_are_told_apart_by_version_and_then_by_folder(desk):
@@ -150,17 +139,18 @@ def test_runs_of_one_name_are_told_apart_by_version_and_then_by_folder(desk):
         bundle = desk.bundle(name=f"{folder}/acme")
         edit(bundle / "evidence.jsonl", '"settings":{', '"settings":{"label":"acme",')
         describe_as(bundle, "Acme", version)
-    run = desk("compare", "a/acme", "b/acme", "c/acme")
-    assert " ".join(row(run, "check")) == "acme (1) acme (2) (b/acme) acme (2) (c/acme)"
+    desk("compare", "a/acme", "b/acme", "c/acme", "-o", "out.json")
+    labels = [each["label"] for each in json.loads(Path("out.json").read_bytes())["runs"]]
+    assert labels == ["acme (1)", "acme (2) (b/acme)", "acme (2) (c/acme)"]
 
 
 @pytest.mark.parametrize("name", ["out.html", "out.md"])
-def test_a_columns_heading_names_the_workflow_whatever_the_buyer_calls_it(desk, name):
+def test_the_first_screen_names_the_workflow_whatever_the_buyer_calls_it(desk, name):
     helped = change_setting(desk.bundle(), "workflow", "proposal-log")
     edit(helped / "evidence.jsonl", '"settings":{', '"settings":{"label":"acme",')
     reseal(helped)
     desk("compare", helped, "-o", name)
-    assert "through the proposal-log workflow" in Path(name).read_text("utf-8").partition("whole run")[0]
+    assert "through the proposal-log workflow" in Path(name).read_text("utf-8").partition("The order.")[0]
 
 
 def test_a_version_gets_no_credit_for_a_workflow(desk):
@@ -168,7 +158,7 @@ def test_a_version_gets_no_credit_for_a_workflow(desk):
     helped = change_setting(describe_as(desk.bundle(), "Acme", "2"), "workflow", "proposal-log")
     run = desk("compare", old, helped, new)
     assert run.output.count("What changed") == 1
-    assert "No check changed its verdict" in run.output
+    assert "has no new finding, and mends none" in run.output
 
 
 def test_a_run_that_was_cut_off_is_compared_as_incomplete(desk):
@@ -193,7 +183,7 @@ def test_run_goes_on_after_a_failure_and_ends_with_the_comparison(cli, tmp_path)
     (tmp_path / "plans/plan.yaml").write_text(SHORTLIST)
     (tmp_path / "plans/broken.py").write_text(BROKEN)
     run = cli("run", "plans/plan.yaml")
-    assert (run.code, row(run, "whole run")) == (1, ["error", "not-met", "met"]), run.output
+    assert (run.code, row(run, "whole run")) == (1, ["met", "not-met", "error"]), run.output
     [folder] = (tmp_path / "acceptance-runs").iterdir()
     assert sorted(path.name for path in folder.iterdir()) == [
         "broken",

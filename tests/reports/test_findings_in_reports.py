@@ -9,7 +9,6 @@ from memaccept.contract import Claim
 from memaccept.evidence.events import Candidate
 from memaccept.judge.findings.effects import EFFECTS
 from memaccept.judge.guarantees import GUARANTEES
-from memaccept.reports.comparison.findings import finding_rows
 from memaccept.reports.view.needless import SHOWN_BY, needless_waivers
 from support.reports import PASSING, Report, changed, events_of, interrupted, kept_report, policy_of, waiving
 
@@ -57,7 +56,6 @@ def test_a_guards_fault_is_not_the_products():
     assert report.markdown.startswith("# ✗ not-met: the guard, and not ")
     assert report.lacking("It is a gap") == report.lacking("Send the vendor") == ["html", "markdown", "terminal"]
     assert [line.status_in_full for line in report.view.by_status["broken"]] == ["broken by the guard"]
-    assert finding_rows([report.result])[0].cells[0].entries[0].rating == "high, the guard's fault"
 
 
 def test_a_pass_blames_nobody():
@@ -73,17 +71,6 @@ def test_isolation_that_the_adapter_provides_is_not_the_products():
     report = described("integrity-met", isolated_by_adapter="a file for each scope")
     assert [line.guarantee.id for line in report.view.by_status["kept by the adapter"]] == ["scopes-are-isolated"]
     assert on_both_pages(report, "The adapter provides this, and not the product, by a file for each scope.")
-    rows = {row.effect: row for row in finding_rows([report.result, kept_report("integrity-not-met").result])}
-    assert rows["reads-cross-scopes"].cells[0].otherwise == "kept by the adapter"
-
-
-def test_a_comparison_credits_no_run_with_what_it_did_not_look_for():
-    names = ("integrity-not-met", "integrity-met", "conflict-not-met")
-    rows = {row.effect: row.cells for row in finding_rows([kept_report(name).result for name in names])}
-    assert [cell.otherwise for cell in rows["reads-cross-scopes"]] == ["", "not found", "not tested"]
-    assert rows["texts-are-changed"][2].otherwise == "not found, but tried differently"
-    ratings = [[entry.rating for entry in cell.entries] for cell in rows["updates-overwrite-unseen"]]
-    assert ratings == [["medium, gap"], [], ["high, gap"]]
 
 
 def test_the_offered_file_waives_each_finding_and_no_guarantee():

@@ -74,6 +74,13 @@ def test_a_finding_under_a_broken_guarantee_is_new_unless_the_baseline_took_no_m
     assert [each.id for each in found.new_findings] == ([after] if is_new else [])
 
 
+def test_a_new_finding_that_breaks_nothing_required_is_noted_and_is_no_regression():
+    on_disk = finding("deleted-text-is-on-disk", guarantees=("deleted-is-erased",), counts=False)
+    found = gate(with_findings(), with_findings(on_disk))
+    assert not found.failed
+    assert "New, but the newer run's policy doesn't require what it breaks: deleted-text-is-on-disk." in found.notes
+
+
 def test_a_waived_finding_excuses_the_guarantees_that_it_breaks():
     new = started("conflict-not-met", 2021, waiving("updates-overwrite-unseen", "rivals-are-marked"))
     found = gate(started(PASSING, 2020), new)
@@ -85,7 +92,7 @@ def test_a_case_that_only_a_waiver_leaves_without_a_verdict_is_not_lost():
     old = with_findings(finding("updates-overwrite-unseen"))
     emptied, *others = old.result.cases
     result = replace(old.result, cases=tuple(others), not_tested={emptied.id: "It shows nothing either way."})
-    waived = finding("updates-overwrite-unseen", waived=True, cases=(emptied.id,))
+    waived = finding("updates-overwrite-unseen", waived=True, counts=False, cases=(emptied.id,))
     assert gate(old, Judged(old.review, replace(result, findings=(waived,)))).lost_cases == ()
     assert [case.id for case in gate(old, Judged(old.review, replace(result, findings=()))).lost_cases] == [emptied.id]
 

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 
 from memaccept.judge.findings.effects import Effect
 from memaccept.judge.findings.grouping import GROUPS
-from memaccept.judge.verdicts import Finding, Result
+from memaccept.judge.verdicts import Coverage, Finding, Result
 from memaccept.reports.comparison.setups import OWN_DATA, digest_of
 from memaccept.reports.signoff.audit import Judged
 
 _DECIDED = ("met", "not-met")
 _UNDECIDED = ("unverified", "error")
+_MAY_NOT_ARISE = ("rivals-are-marked", "refusals-leave-no-trace")
+"""A store that keeps no rivals in a case, or refuses nothing, is shown not to break these there."""
 
 
 def effect_of(finding: Finding) -> Effect:
@@ -33,14 +35,21 @@ def ran_a_case_of(finding: Finding, result: Result) -> bool:
 
 def looked_for(finding: Finding, shown_by: Judged, run: Judged) -> bool:
     """Whether the run went through every case that showed the finding and applies to it, and at least one."""
-    if not run.review.judge.policy.reports(finding.guarantees[0]):
+    guarantee = finding.guarantees[0]
+    if not run.review.judge.policy.reports(guarantee):
+        return False
+    if _verdict_on(guarantee, run) == "not-tested" and guarantee not in _MAY_NOT_ARISE:
         return False
     if _takes_a_race(finding) and run.result.control and run.result.control.blunt:
         return False
     cases = [case for case in finding.cases if not _does_not_apply(case, shown_by, run)]
     return bool(cases) and all(
-        _was_set_as_much(case, shown_by, run) and _left_no_doubt(case, finding.guarantees[0], run) for case in cases
+        _was_set_as_much(case, shown_by, run) and _left_no_doubt(case, guarantee, run) for case in cases
     )
+
+
+def _verdict_on(guarantee: str, run: Judged) -> Coverage:
+    return next(each.verdict for each in run.result.guarantees if each.id == guarantee)
 
 
 def _decided_cases(result: Result) -> set[str]:
@@ -77,7 +86,7 @@ def _was_set_as_much(case: str, shown_by: Judged, run: Judged) -> bool:
 def _left_no_doubt(case: str, guarantee: str, run: Judged) -> bool:
     if case not in _decided_cases(run.result) or case not in run.review.transcript.ended:
         return False
-    if next(each.verdict for each in run.result.guarantees if each.id == guarantee) not in _UNDECIDED:
+    if _verdict_on(guarantee, run) not in _UNDECIDED:
         return True
     marks = run.review.judge.of_case(case).marks().witnesses
     return not any(mark.guarantee == guarantee and mark.verdict in _UNDECIDED for mark in marks)

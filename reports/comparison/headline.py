@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from memaccept.judge.prose import counted, listed
 from memaccept.reports.comparison.order import Field, Standing, advantage
+from memaccept.reports.comparison.setups import unlike
 from memaccept.reports.comparison.shortlist import Shortlist, quoted_titles
 from memaccept.reports.view.findings import buyers_code_at_fault
 
@@ -49,6 +50,8 @@ def headline(shortlist: Shortlist) -> Headline:
     for leader in leaders:
         subject = "It" if len(leaders) == 1 else shortlist.names[leader.candidate]
         sentences.append(" ".join(_what_is_left(leader, subject)))
+    if any(unlike([each.candidate.run for each in field.standings])):
+        sentences.append("The tests differed in detail, which the order allows for.")
     passed = all(each.run.result.verdict == "met" and not each.problems for each in leaders)
     return Headline(lead, (*sentences, *unplaced), "met" if passed else "aside")
 

@@ -31,9 +31,14 @@ def problems_of(run: Run, behaviours: Sequence[Behaviour]) -> tuple[Problem, ...
     covered = {each.guarantee for each in problems if each.kind == "open" and each.severity == "high"}
     for line in _left_undecided(run):
         if (name := line.guarantee.id) not in covered:
-            problems.append(Problem(name, line.title, "high", "open", run.anchor_of_guarantee(name), name))
+            problems.append(Problem(name, whether(line), "high", "open", run.anchor_of_guarantee(name), name))
     problems += _failed_own_tests(run)
     return tuple(sorted(problems, key=lambda each: (gravity(each.severity), each.kind == "open")))
+
+
+def whether(line: SheetLine) -> str:
+    """A guarantee's title as an open question, so that nobody reads it as a result."""
+    return f"Whether {line.title[0].lower()}{line.title[1:]}"
 
 
 def _of_a_behaviour(run: Run, behaviour: Behaviour) -> Iterator[Problem]:

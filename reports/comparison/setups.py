@@ -112,7 +112,7 @@ def _unlike_fixtures(runs: Sequence[Run]) -> Iterator[str]:
         if len(some) < len(runs):
             yield f"Only {listed(run.label for run in some)} sat {_tests_in_words(names)}."
     if edited:
-        yield f"Between the runs, someone changed {_tests_in_words(edited)}."
+        yield f"The runs had different editions of {_tests_in_words(edited)}."
 
 
 def _tests_in_words(names: Sequence[str]) -> str:

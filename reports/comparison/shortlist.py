@@ -10,7 +10,7 @@ from memaccept.reports.comparison import own_facts
 from memaccept.reports.comparison.candidates import Candidate, Layer
 from memaccept.reports.comparison.cells import SEVERITIES, Cell, Item, Part
 from memaccept.reports.comparison.order import Order, Standing
-from memaccept.reports.comparison.problems import Problem
+from memaccept.reports.comparison.problems import Problem, whether
 from memaccept.reports.comparison.runs import Run
 from memaccept.reports.comparison.setups import fixtures_with_no_case
 
@@ -152,7 +152,7 @@ def _item(problem: Problem, *, is_mended: bool = False) -> Item:
 def _untested(standing: Standing) -> dict[str, Item]:
     """By their ids, the required guarantees that no problem already stands for, and the idle fixtures."""
     said = {each.guarantee for each in standing.problems if each.kind == "open"}
-    names = {line.guarantee.id: line.title for line in standing.untested if line.guarantee.id not in said}
+    names = {line.guarantee.id: whether(line) for line in standing.untested if line.guarantee.id not in said}
     items = {name: Item(title, standing.run.anchor_of_guarantee(name)) for name, title in names.items()}
     for name in fixtures_with_no_case(standing.run):
         items[f"fixture {name}"] = Item(f"The test {quote(name)}", standing.run.anchor)
@@ -184,11 +184,14 @@ def _to_build(standing: Standing) -> Iterator[Item]:
         yield Item("Keeping tenants apart", anchor, note=f"The test's adapter did it, by {clip(how, 200)}.")
     if run.why_it_decides_nothing:
         yield Item("Unknown")
-    elif left := candidate.found(standing.run):
-        mended = standing.run is not run or any(layer.mends for layer in candidate.layers)
-        what = "the rest" if mended else "its problem" if len(left) == 1 else "its problems"
-        tried = "" if candidate.layers or run.workflow else "No workflow was tried above it."
-        yield Item(f"Nothing was shown to mend {what}.", note=tried)
+    elif candidate.found(standing.run):
+        what = "its problems" if standing.run is run else "the rest"
+        note = "No fix was shown to work."
+        if not (candidate.layers or run.workflow):
+            note = "No fix was shown to work, as no workflow was tried."
+        elif any(layer.mends for layer in candidate.layers if layer.run is not standing.run):
+            note = "No other fix was shown to work."
+        yield Item(f"A fix of your own for {what}", note=note)
     elif not standing.parts_to_build:
         yield Item("Nothing, for what was tested")
 

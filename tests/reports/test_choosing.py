@@ -166,7 +166,8 @@ def test_what_another_has_counts_against_a_candidate_that_was_not_tried_for_it()
     events = events_of("integrity-met")
     plan = next(event for event in events if isinstance(event, Planned))
     dropped = [case.id for case in plan.cases if case.fixture == "scopes"]
-    events = [event for event in events if getattr(event, "case", None) not in dropped]
+    theirs = [place for place, event in enumerate(events) if getattr(event, "case", None) in dropped]
+    events = [*events[: theirs[0]], *events[theirs[-1] + 1 :]]
     spared = Report(renumbered(changed(events, Planned, cases=tuple(c for c in plan.cases if c.id not in dropped))))
     whole = kept_report("integrity-met")
     leak = next(
@@ -266,9 +267,9 @@ def test_a_product_and_its_workflow_are_one_candidate_with_something_to_build(re
     assert "No workflow was tried above that one." in comparison.headline.sentences[0]
     to_build = said(comparison, "store", "What you would have to build")
     assert f"It mends “{WIPED_OUT}”. You must build a client layer" in to_build
-    assert to_build.endswith("Nothing was shown to mend the rest.")
+    assert to_build.endswith("A fix of your own for the rest No fix was shown to work.")
     assert said(comparison, "other", "What you would have to build").startswith(
-        "Nothing was shown to mend its problems"
+        "A fix of your own for its problems No fix was shown to work"
     )
     assert cells(comparison, "updates-overwrite-unseen")["store"] == ["serious gap", "not found: with proposal-log"]
     first = json.loads(document(comparison, Path("out.json")))["candidates"][0]

@@ -111,7 +111,7 @@ def test_a_fixture_with_the_same_name_and_other_facts_is_warned_of(desk):
     for name in ("evidence.jsonl", "inputs/fixtures/lantern.yaml"):
         edit(other / name, "Morgan", "Quinn")
     reseal(other)
-    assert "someone changed the test “lantern”" in desk("compare", desk.bundle(), other).output
+    assert "different editions of the test “lantern”" in desk("compare", desk.bundle(), other).output
 
 
 def test_a_fixture_that_only_one_candidate_sat_is_warned_of(desk):

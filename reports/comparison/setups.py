@@ -22,7 +22,7 @@ _MAX_QUOTED = 3
 OWN_DATA = "own-data"
 _JOIN_BY_A_SETTING = (OWN_DATA, "erasure")
 """Scenarios that a run has because of its facts, crowd or data folder. Those are compared in their place."""
-_PART_OF_THE_TEST = ("policy", "answerer", "rounds", "writers", "programs", "guard", "file of facts", "crowd")
+_PART_OF_THE_TEST = ("policy", "answerer", "grader", "rounds", "writers", "programs", "guard", "file of facts", "crowd")
 """A difference in one of these means that the candidates didn't sit the same test."""
 _ERASURE = "test of erasure"
 _GENERATING = ("explore", "breadth")
@@ -135,6 +135,7 @@ def _described(run: Judged) -> dict[str, str]:
         "policy": "",
         "workflow": name_of(settings, "workflow"),
         "answerer": name_of(settings, "answerer") + (f" ({settings.model})" if settings.model else ""),
+        "grader": settings.grader or "",
         "own code": ", ".join(f"{code.name} ({code.sha256[:12]})" for code in settings.own_code),
         "rounds": f"{settings.rounds:,}",
         "writers": str(settings.writers or ""),

@@ -72,7 +72,7 @@ def test_the_tutorial_goes_from_a_failing_product_to_a_gate_that_catches_a_fault
     follow("tutorial.md", tmp_path)
 
 
-@pytest.mark.parametrize("page", ["workflows.md", "answers.md", "own-data.md"])
+@pytest.mark.parametrize("page", ["own-code.md", "own-data.md"])
 def test_a_pages_examples_give_what_it_shows(tmp_path, page):
     follow(page, tmp_path)
 

@@ -27,7 +27,7 @@ def verdicts(run, layer):
 
 
 def test_the_manuals_guard_is_met_and_gets_a_row_of_its_own(accept, tmp_path):
-    manual = (ROOT / "docs" / "actions.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "suites.md").read_text("utf-8")
     (tmp_path / "guards.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
     run = accept(*small(tmp_path), "--adapter=sqlite", "--mem-guard=guards.py:check")
     assert run.verdict == "met"

@@ -37,7 +37,12 @@ _METADATA: dict[str, dict[str, str]] = {
     "texts": {"team": "north", "source": "the shift's log, page 4"},
     "scalars": {"approved": "{json:true}", "floor": "{json:1}", "share": "{json:0.25}", "serial": "007"},
     "empty values": {"archived": "{json:false}", "visits": "{json:0}", "note": '{json:""}'},
-    "nested": {"team": "north", "owner": "{json:null}", "tags": '{json:["a", 1]}', "place": '{json:{"rows": []}}'},
+    "nested": {
+        "team": "north",
+        "owner": "{json:null}",
+        "tags": '{json:["a", 1, 9007199254740993]}',
+        "place": '{json:{"rows": []}}',
+    },
     "reserved keys": {key: f"own {key}" for key in RESERVED_KEYS},
 }
 _NEARLY = {

@@ -33,6 +33,12 @@ _CLAIMS = (
         "`Entities` and `create_entities` in the package's README, release 2026.8.31",
         disclaims=("no-duplicates",),
     ),
+    Claim(
+        "A search matches its whole string against names, types and observations. It is meant for a word or two, and "
+        "the kit sends it whole questions.",
+        "`search_nodes` in the package's README and source, release 2026.8.31",
+        disclaims=("questions-find-facts",),
+    ),
 )
 
 
@@ -68,6 +74,7 @@ class ServerMemory(Adapter):
             conflict_rule="None is documented.",
             configuration={"command": self.options.command, "reported_version": self.server.version},
             limits=(
+                "Each session is a server process of its own, and all of them share one file.",
                 "The adapter gives each add a new entity name. One made from the text would stop duplicates.",
                 "A search looks for its whole string in a text. Your own questions are sent as you wrote them, "
                 "where an agent might pick one word.",
@@ -106,7 +113,8 @@ class ServerMemory(Adapter):
         return _written(added, self._forget(scope, [record for record in seen if record.text != write.text]))
 
     def delete(self, scope: str, record: Record) -> WriteResult:
-        return _written(self._forget(scope, [record]))
+        """A fact is an entity, so that goes with it."""
+        return _written(self.server.call("delete_entities", {"entityNames": [_name(scope, record.id)]}))
 
     def _forget(self, scope: str, records: Sequence[Record]) -> McpReply:
         deletions = [{"entityName": _name(scope, record.id), "observations": [record.text]} for record in records]

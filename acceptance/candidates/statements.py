@@ -11,6 +11,7 @@ from typing import Literal
 
 _TOKEN = re.compile(r"\s*\[ref [a-z]+\]")
 _REMARK = re.compile(r"Selected by the operator; rests on .*", re.DOTALL)
+_FILLER = re.compile(r"Item\d+: [^.]*\.\s*")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 # What follows the last "is", or else the last number, or else the last word.
 _VALUES = (r".* is (.+?)\.?", r".*\b(\d+)\b.*", r".* (\S+?)\.?")
@@ -45,8 +46,10 @@ class Decision:
 
 
 def statements(text: str) -> list[Statement]:
-    """The kit's token and the operator's remark state no fact, so they are left out."""
-    sentences = _SENTENCE_END.split(_REMARK.sub("", _TOKEN.sub("", text)).strip())
+    """The kit's token, the operator's remark and the filler of a long text state no fact, so they are left out."""
+    for noise in (_TOKEN, _REMARK, _FILLER):
+        text = noise.sub("", text)
+    sentences = _SENTENCE_END.split(text.strip())
     return [_statement(sentence) for sentence in sentences if sentence]
 
 
@@ -54,7 +57,7 @@ def _statement(sentence: str) -> Statement:
     for pattern in _VALUES:
         if found := re.fullmatch(pattern, sentence, re.DOTALL):
             return Statement(sentence, found[1], sentence[: found.start(1)] + sentence[found.end(1) :])
-    raise ValueError(f"the stand-in can't tell the value in “{sentence}”")
+    return Statement(sentence, sentence, sentence)  # One with no spaces is kept whole, and contradicts nothing.
 
 
 def decide(told: str, stored: Mapping[str, str], *, merge: bool) -> list[Decision]:

@@ -31,13 +31,13 @@ class Store(Protocol):
 
 
 class Workflow:
-    """One session's layer above the candidate. Each method means what it does in an `Adapter`.
+    """One session's code above the candidate. Each method means what it does in an `Adapter`.
 
-    Override those that the layer changes; the others pass straight on to `self.store`. An operation that
+    Override those that the workflow changes; the others pass straight on to `self.store`. An operation that
     has no method here, such as `batch`, is offered only by a workflow that defines it.
     """
 
-    must_build: ClassVar[str] = "this layer into every reader and writer"
+    must_build: ClassVar[str] = "this workflow into every reader and writer"
     """Completes the report's sentence "The buyer must build ..."."""
     central: ClassVar[tuple[str, ...]] = ()
     """Methods that run in one process, on one instance, one call at a time, whichever session calls them."""
@@ -46,7 +46,7 @@ class Workflow:
         self.store = store
         self.context = context
 
-    # The kit sets the store up and opens it, so these four are only for what the layer itself needs.
+    # The kit sets the store up and opens it, so these four are only for what the workflow itself needs.
 
     def setup(self) -> Mapping[str, str] | None:
         """Once, before any session, on an instance that is never opened. The result goes into `context.shared`."""

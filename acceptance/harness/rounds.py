@@ -317,7 +317,9 @@ class Round:
         pace = self.pool.pace
 
         def keep(reply: Reply) -> None:
-            call = reply.call
+            call, disturbance = reply.call, orders[len(calls)].disturbance
+            if call.throttled and disturbance and disturbance.fault and disturbance.began:  # The 429 was the kit's own.
+                call = replace(call, throttled=False, retry_after=None)
             repeatable = _can_be_repeated(call.request) and offsets_ns is None
             repeated = repeatable and pace.is_worth_repeating(call, tries)
             raised = call.outcome == "unknown" and call.status in ("ok", "error", "unavailable")

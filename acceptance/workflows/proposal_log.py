@@ -85,7 +85,7 @@ def _derived(entries: Sequence[_Entry], *, complete: bool) -> list[Record]:
 
 class ProposalLog(Workflow):
     must_build = (
-        "a client layer that only ever adds proposals, each naming its base, and derives rivals from the "
+        "client code that only ever adds proposals, each naming its base, and derives rivals from the "
         "whole log on every read, and must route every reader and writer through it"
     )
 

@@ -11,7 +11,7 @@ from memaccept.reports.comparison.setups import chosen_options, sat_alike
 
 
 @dataclass(frozen=True)
-class Layer:
+class WithAWorkflow:
     """A run through a workflow, held against the run of the product alone."""
 
     run: Run
@@ -41,16 +41,16 @@ class Candidate:
         return [each for each in self.problems[run] if each.kind != "open"]
 
     @cached_property
-    def layers(self) -> tuple[Layer, ...]:
-        return tuple(map(self._layer, self.through_workflows))
+    def workflows(self) -> tuple[WithAWorkflow, ...]:
+        return tuple(map(self._with_a_workflow, self.through_workflows))
 
-    def _layer(self, run: Run) -> Layer:
+    def _with_a_workflow(self, run: Run) -> WithAWorkflow:
         gone = {each.id for each in self.behaviours if not each.findings_of(run) and self._is_mended(each, run)}
         had = {each.id for each in self.found(self.run)}
         why_not = run.why_it_decides_nothing
         if not (why_not or sat_alike(self.run, run)):
             why_not = "it sat another test than the product alone"
-        return Layer(
+        return WithAWorkflow(
             run=run,
             mends=tuple(each for each in self.found(self.run) if each.id in gone),
             brings=tuple(each for each in self.found(run) if each.id not in had),

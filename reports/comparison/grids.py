@@ -76,9 +76,9 @@ def _with_workflows(candidate: Candidate, cell_of: Callable[[Run], Cell]) -> Cel
     alone = cell_of(candidate.run)
     items = list(alone)
     for run in candidate.through_workflows:
-        layered = cell_of(run)
-        if [each.tag for each in layered] != [each.tag for each in alone]:
-            items += [Item(f"with {run.workflow}", each.anchor, each.tag, each.tone) for each in layered]
+        through_it = cell_of(run)
+        if [each.tag for each in through_it] != [each.tag for each in alone]:
+            items += [Item(f"with {run.workflow}", each.anchor, each.tag, each.tone) for each in through_it]
     return tuple(items)
 
 

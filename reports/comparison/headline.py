@@ -48,10 +48,11 @@ def headline(shortlist: Shortlist) -> Headline:
         runner_up = field.standings[len(leaders)]
         sentences.append(" ".join(_why(leaders, runner_up, shortlist)))
     for leader in leaders:
-        subject = "It" if len(leaders) == 1 else shortlist.names[leader.candidate]
-        sentences.append(" ".join(_what_is_left(leader, subject)))
+        sentences.append(" ".join(_what_is_left(leader, shortlist.names[leader.candidate])))
     if any(unlike([each.candidate.run for each in field.standings])):
-        sentences.append("The tests differed in detail, which the order allows for.")
+        sentences.append(
+            "Some tests didn't fit every candidate. What such a test found also counts against those that missed it."
+        )
     passed = all(each.run.result.verdict == "met" and not each.problems for each in leaders)
     return Headline(lead, (*sentences, *unplaced), "met" if passed else "aside")
 

@@ -140,5 +140,5 @@ def _key(standing: Standing) -> tuple[int, ...]:
 
 
 def _at_its_best(candidate: Candidate) -> Standing:
-    helping = [layer.run for layer in candidate.layers if layer.mends and not layer.why_it_does_not_count]
+    helping = [each.run for each in candidate.workflows if each.mends and not each.why_it_does_not_count]
     return min((Standing(candidate, run) for run in (candidate.run, *helping)), key=_key)

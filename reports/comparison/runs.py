@@ -74,6 +74,10 @@ class Run:
     def anchor(self) -> str:
         return f"run-{self.number}"
 
+    def about(self, fixture: str) -> str:
+        """What one of its fixtures tests, in that fixture's own words."""
+        return clip(str(self.judged.review.transcript.fixtures.get(fixture, {}).get("description") or ""), 200)
+
     def anchor_of_finding(self, finding: Finding) -> str:
         return f"{self.anchor}-finding-{finding.id}"
 

@@ -110,7 +110,8 @@ def _unlike_fixtures(runs: Sequence[Run]) -> Iterator[str]:
             edited.append(name)
     for some, names in by_who_sat_them.items():
         if len(some) < len(runs):
-            yield f"Only {listed(run.label for run in some)} sat {_tests_in_words(names)}."
+            about = some[0].about(names[0]) if len(names) == 1 else ""
+            yield f"Only {listed(run.label for run in some)} sat {_tests_in_words(names)}. {about}".rstrip()
     if edited:
         yield f"The runs had different editions of {_tests_in_words(edited)}."
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from memaccept.judge.prose import clip, listed, quote, sentence
 from memaccept.reports.comparison import own_facts
-from memaccept.reports.comparison.candidates import Candidate, Layer
+from memaccept.reports.comparison.candidates import Candidate, WithAWorkflow
 from memaccept.reports.comparison.cells import SEVERITIES, Cell, Item, Part
 from memaccept.reports.comparison.order import Order, Standing
 from memaccept.reports.comparison.problems import Problem, whether
@@ -98,7 +98,7 @@ class Shortlist:
         own = found
         if not run.why_it_decides_nothing:
             own = [each for each in found if _likeness(each) not in self._shared_problems]
-        mended = {each.id for layer in candidate.layers if layer.run is standing.run for each in layer.mends}
+        mended = {each.id for tried in candidate.workflows if tried.run is standing.run for each in tried.mends}
         items = [_item(each, is_mended=each.id in mended) for each in own]
         if items:
             return _shortened(items, run)
@@ -155,7 +155,7 @@ def _untested(standing: Standing) -> dict[str, Item]:
     names = {line.guarantee.id: whether(line) for line in standing.untested if line.guarantee.id not in said}
     items = {name: Item(title, standing.run.anchor_of_guarantee(name)) for name, title in names.items()}
     for name in fixtures_with_no_case(standing.run):
-        items[f"fixture {name}"] = Item(f"The test {quote(name)}", standing.run.anchor)
+        items[f"fixture {name}"] = Item(f"The test {quote(name)}", standing.run.anchor, note=standing.run.about(name))
     return items
 
 
@@ -177,8 +177,8 @@ def _to_build(standing: Standing) -> Iterator[Item]:
     if run.workflow:
         note = f"{_must_build(run)} The product was not tested without it."
         yield Item(f"The {run.workflow} workflow", run.anchor, note=note)
-    for layer in candidate.layers:
-        yield _layer(layer, is_taken=layer.run is standing.run)
+    for workflow in candidate.workflows:
+        yield _with_a_workflow(workflow, is_taken=workflow.run is standing.run)
     if how := run.description.isolated_by_adapter:
         anchor = run.anchor_of_guarantee("scopes-are-isolated")
         yield Item("Keeping tenants apart", anchor, note=f"The test's adapter did it, by {clip(how, 200)}.")
@@ -187,9 +187,9 @@ def _to_build(standing: Standing) -> Iterator[Item]:
     elif candidate.found(standing.run):
         what = "its problems" if standing.run is run else "the rest"
         note = "No fix was shown to work."
-        if not (candidate.layers or run.workflow):
-            note = "No fix was shown to work, as no workflow was tried."
-        elif any(layer.mends for layer in candidate.layers if layer.run is not standing.run):
+        if not (candidate.workflows or run.workflow):
+            note = "No fix was shown to work, as no workflow (code of your own above the store) was tried."
+        elif any(workflow.mends for workflow in candidate.workflows if workflow.run is not standing.run):
             note = "No other fix was shown to work."
         yield Item(f"A fix of your own for {what}", note=note)
     elif not standing.parts_to_build:
@@ -200,15 +200,15 @@ def _must_build(run: Run) -> str:
     return sentence(f"You must build {clip(run.description.must_build, 400)}")
 
 
-def _layer(layer: Layer, *, is_taken: bool) -> Item:
-    run, notes = layer.run, []
-    if layer.mends:
-        notes += [f"It mends {quoted_titles(layer.mends)}.", _must_build(run)]
+def _with_a_workflow(workflow: WithAWorkflow, *, is_taken: bool) -> Item:
+    run, notes = workflow.run, []
+    if workflow.mends:
+        notes += [f"It mends {quoted_titles(workflow.mends)}.", _must_build(run)]
     else:
         notes.append("It was not shown to mend anything.")
-    if layer.brings:
-        notes.append(f"With it comes {quoted_titles(layer.brings)}.")
-    if layer.why_it_does_not_count:
-        notes.append(f"It has no part in the order, because {layer.why_it_does_not_count}.")
+    if workflow.brings:
+        notes.append(f"With it comes {quoted_titles(workflow.brings)}.")
+    if workflow.why_it_does_not_count:
+        notes.append(f"It has no part in the order, because {workflow.why_it_does_not_count}.")
     text = f"The {run.workflow} workflow" if is_taken else f"Tried: the {run.workflow} workflow"
     return Item(text, run.anchor, note=" ".join(notes))

@@ -89,12 +89,12 @@ class RunView:
     def setup(self) -> str:
         settings = self.settings
         workflow = name_of(settings, "workflow")
-        layer = "No workflow above the store" if workflow == "direct" else f"The {workflow} workflow above the store"
+        above = "No workflow above the store" if workflow == "direct" else f"The {workflow} workflow above the store"
         guard = f"; actions checked by the {settings.guard} guard" if settings.guard else ""
         answerer = f"the model {settings.model}" if settings.model else name_of(settings, "answerer")
         model = f"; the product's model was at {settings.upstream}" if settings.upstream else ""
         model = "; a scripted stand-in played the product's model" if settings.stand_in else model
-        return f"{layer}; questions answered by {ANSWERERS.get(answerer, answerer)}{guard}{model}."
+        return f"{above}; questions answered by {ANSWERERS.get(answerer, answerer)}{guard}{model}."
 
     @cached_property
     def findings(self) -> tuple[FindingView, ...]:

@@ -101,7 +101,7 @@ class Steps:
         about_conflicts = any(_FOR_A_WORKFLOW.intersection(finding.guarantees) for finding in self._findings)
         if direct and about_conflicts and (found := _WORKFLOWS.get(self._review.judge.policy.extends)):
             name, does = found
-            detail = f"You would have to build this layer above the store. It {does}. This run didn't test it."
+            detail = f"You would have to build this workflow above the store. It {does}. This run didn't test it."
             lead = f"See whether the {name} workflow mends the conflicts."
             yield self._changed(lead, detail, name, self._command.with_flag("--mem-workflow", [name]))
 

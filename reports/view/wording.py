@@ -58,7 +58,7 @@ LESSONS = {
 TERMS = {
     "Candidate": "The memory store that was tested, together with its settings.",
     "Adapter": "The code that connects this test kit to the candidate. It only translates.",
-    "Workflow": "A layer of logic above the store, which the buyer would have to build and run.",
+    "Workflow": "Code above the store, which the buyer would have to build and run.",
     "Guarantee": "One promise that a store can keep or break.",
     "Policy": "The guarantees that the buyer requires, declared before the run. It may waive findings or guarantees: "
     "those are still judged, and shown as known and accepted, but don't decide the verdict.",

@@ -40,3 +40,8 @@ def test_a_prompts_examples_are_passed_over_and_an_unknown_prompt_is_not_guessed
     assert between("<a>example</a> <a> real </a>", "<a>", "</a>") == "real"
     with pytest.raises(ValueError, match="no part between"):
         between("a prompt of another release", "<a>", "</a>")
+
+
+def test_filler_is_no_fact_and_a_sentence_without_spaces_is_kept_whole():
+    told = "Item1: Nothing was added. Item2: Nothing was added. 白鹭仓库的负责人是张伟。"
+    assert [(each.action, each.text) for each in decide(told, {}, merge=True)] == [("add", "白鹭仓库的负责人是张伟。")]

@@ -177,7 +177,9 @@ def test_what_another_has_counts_against_a_candidate_that_was_not_tried_for_it()
     comparison = comparing(spared=spared, leaking=leaking, whole=whole)
     assert places(comparison) == [("whole", 1), ("leaking", 2), ("spared", 3)]
     assert f"not ruled out: {leak.title}" in said(comparison, "spared", "Not tested")
-    assert comparison.unlike == ["Only leaking and whole sat the test “scopes”."]
+    assert [each.partition(". ")[0].rstrip(".") for each in comparison.unlike] == [
+        "Only leaking and whole sat the test “scopes”"
+    ]
 
 
 def test_an_undecided_requirement_counts_as_serious():
@@ -214,7 +216,7 @@ def test_a_guards_fault_is_not_held_against_the_product():
     comparison = comparing(store=Report(events_of("actions-not-met"), waiving("stored-as-written")))
     assert comparison.findings.rows[0].cells[0][0].tag == "serious, the guard's fault"
     assert comparison.order.standings[0].candidate.found(comparison.runs[0]) == []
-    assert comparison.headline.sentences[0].startswith("It did not pass the test, but only the guard was at fault.")
+    assert comparison.headline.sentences[0].count("did not pass the test, but only the guard was at fault.") == 1
 
 
 def test_a_data_folder_for_only_one_candidate_is_said():
@@ -266,7 +268,7 @@ def test_a_product_and_its_workflow_are_one_candidate_with_something_to_build(re
     assert comparison.headline.lead == "store with the proposal-log workflow is closest to what you need."
     assert "No workflow was tried above that one." in comparison.headline.sentences[0]
     to_build = said(comparison, "store", "What you would have to build")
-    assert f"It mends “{WIPED_OUT}”. You must build a client layer" in to_build
+    assert f"It mends “{WIPED_OUT}”. You must build client code" in to_build
     assert to_build.endswith("A fix of your own for the rest No fix was shown to work.")
     assert said(comparison, "other", "What you would have to build").startswith(
         "A fix of your own for its problems No fix was shown to work"

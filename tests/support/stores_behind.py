@@ -150,7 +150,7 @@ class WithAnEmbedder(_OfRows):
         try:
             return super().write(*arguments)
         except httpx.HTTPError as error:
-            return WriteResult("failed", detail=str(error))
+            return WriteResult("failed", detail=str(error), throttled="429" in str(error))
 
 
 class OfAServer(_OfRows):

@@ -25,6 +25,9 @@ SEVERITIES: dict[tuple[Harm, bool], Severity] = {  # By the harm, and whether it
 _ALWAYS_SEVERE = ("deleted-but-shown", "text-cut")
 _USUAL_DESIGNS = ("old-metadata-stays", "updates-of-deleted-facts-are-ignored")
 _EMBEDDERS_LIMIT = "An embedder reads only the start of a long text, so this may depend on the one that the run used."
+_MAY_BE_OVERWRITTEN = (
+    "The text may go later, as when a database folds its log in on closing. The run didn't wait for that."
+)
 _HARD_FOR_A_SEARCH = {"size", "special-text", "crowd"}
 _STAND_INS_CHOICE = "A scripted stand-in chose what to store, merge or replace, and a real model may choose otherwise."
 
@@ -80,6 +83,8 @@ def _finding(
 
 
 def _caveat_of(group: Group) -> str:
+    if group.effect.id == "deleted-text-is-on-disk":
+        return _MAY_BE_OVERWRITTEN
     return _EMBEDDERS_LIMIT if group.effect.id.startswith("recall-misses") and group.circumstance == "size" else ""
 
 

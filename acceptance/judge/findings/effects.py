@@ -60,7 +60,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
     Effect(
         "ids-cross-scopes",
         "A record's id works from another tenant's scope",
-        "A call that names a record by its id reaches that record from any scope.",
+        "At least one of the calls that name a record by its id reaches that record from another scope.",
         Harm.SEVERE,
         Reach.ITS_FACT,
     ),
@@ -206,7 +206,6 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.MILD,
         Reach.ITS_WRITES,
         inherent=frozenset({"old-base", "after-removal"}),
-        special_case_of=("updates-overwrite-unseen",),
     ),
     Effect(
         "writes-are-lost",

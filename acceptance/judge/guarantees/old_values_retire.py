@@ -8,6 +8,8 @@ from memaccept.judge.log.log import OperationLog
 from memaccept.judge.log.records import WriteOp
 from memaccept.judge.observations import Breach, Observation, Trial
 
+_HALF_MADE = "That write was never acknowledged, but its new value was stored, so it was left half made."
+
 OLD_VALUE_STANDS = Breach(
     "old-value-stands",
     "{read} gave {write} as standing after {other} had replaced it",
@@ -23,7 +25,8 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
     """A value that was replaced or rejected is not current any more, and doesn't come back."""
     for outlived in log.outlived:
         if not outlived.ended_by.removes:
-            yield OLD_VALUE_STANDS.seen(outlived.write, outlived.ended_by, outlived.read)
+            seen = OLD_VALUE_STANDS.seen(outlived.write, outlived.ended_by, outlived.read)
+            yield seen._replace(postscript=_HALF_MADE) if outlived.ended_by.outcome == "unknown" else seen
     corrections = [write for write in log.writes if write.replaces and write.had_read and log.fate(write).accepted]
     for correction in corrections:
         if read_back := log.fate(correction).read_back:

@@ -13,8 +13,8 @@ Where = dict[str, str | int | float | bool]
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 RESERVED_KEYS = (
-    *("id", "type", "status", "created_at", "updated_at", "score", "hash", "role", "metadata", "user_id"),
-    *("text", "data", "content", "memory", "document", "page_content", "value", "name", "key", "source_id"),
+    *("id", "type", "status", "created_at", "updated_at", "score", "role", "metadata", "user_id"),
+    *("text", "data", "content", "memory", "document", "page_content", "value", "key"),
 )
 """Keys of metadata that products are known to use for fields of their own."""
 

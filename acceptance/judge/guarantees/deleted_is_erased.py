@@ -18,7 +18,8 @@ STILL_IN_A_READ = Breach(
     "after {other}, {read} still gave the text of {write}",
     expected=_ERASED,
     title="A deleted text can still be read",
-    story="A fact was deleted. The store no longer treats it as true, but a read such as its history still gives the text.",
+    story="A fact was deleted. The store no longer treats it as true, but a read such as its history still "
+    "gives the text.",
 )
 STILL_ON_DISK = Breach(
     "deleted-text-is-on-disk",

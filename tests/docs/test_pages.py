@@ -19,7 +19,11 @@ FAILING = ("not-met:", "Regression:")
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    """Each fenced block with its language. A numbered list that starts by opening a file is a `browser` block."""
+    fenced = r"^```(?P<language>\w+)\n(?P<code>.*?)^```$"
+    listed = r"^(?P<steps>1\. Open `.*?)\n\n"
+    found = re.finditer(f"{fenced}|{listed}", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return [("browser", block["steps"]) if block["steps"] else (block["language"], block["code"]) for block in found]
 
 
 def shell(folder, command, **variables):
@@ -55,12 +59,37 @@ def type_in(folder, session):
             assert re.search(f"^{pattern}$", output, re.MULTILINE), f"{command}\nexpected: {line}\n{output}"
 
 
-def follow(page, folder):
-    """Save each block that starts with a file's name, apply each diff, and run each command."""
+def browse(folder, steps, tab):
+    """Each step starts with what to do, and has the controls' labels in bold and its file's name as code."""
+    for step in steps.splitlines():
+        labels, files = re.findall(r"\*\*(.+?)\*\*", step), re.findall(r"`(.+?)`", step)
+        match step.split()[1]:
+            case "Open":
+                tab.goto((folder / files[0]).as_uri())
+            case "Type":
+                for label in labels:
+                    tab.get_by_label(label).fill("correct horse battery staple")
+            case "Select":
+                for label in labels:
+                    tab.get_by_role("radio", name=label).first.check()
+            case "Press":
+                with tab.expect_download() as download:
+                    tab.get_by_role("button", name=labels[0]).click()
+                saved = download.value.suggested_filename
+                assert saved.startswith(files[0].removesuffix("…"))
+                download.value.save_as(folder / saved)
+            case _:
+                pytest.fail(f"This test can't follow the step: {step}")
+
+
+def follow(page, folder, tab=None):
+    """Save each block that starts with a file's name, apply each diff, run each command, and browse in the tab."""
     assert "console" in dict(blocks(page))
     for language, text in blocks(page):
         if language == "console":
             type_in(folder, text)
+        elif language == "browser":
+            browse(folder, text, tab)
         elif language == "diff":
             patch(folder, text)
         elif named := re.match(r"# (\w+\.\w+)\n", text):
@@ -68,8 +97,8 @@ def follow(page, folder):
 
 
 @pytest.mark.skipif(not shutil.which("npm") or not shutil.which("ssh-keygen"), reason="needs npm and ssh-keygen")
-def test_the_tutorial_goes_from_a_failing_product_to_a_gate_that_catches_a_fault(tmp_path):
-    follow("tutorial.md", tmp_path)
+def test_the_tutorial_goes_from_a_failing_product_to_a_gate_that_catches_a_fault(tmp_path, page):
+    follow("tutorial.md", tmp_path, tab=page)
 
 
 @pytest.mark.parametrize("page", ["own-code.md", "own-data.md"])

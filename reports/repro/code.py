@@ -18,7 +18,7 @@ _PROFILE = "inputs/profile.yaml"
 @dataclass(frozen=True)
 class Code:
     role: str
-    """`adapter`, `workflow`, `answerer` or `guard`."""
+    """`adapter`, `workflow`, `answerer`, `grader` or `guard`."""
     reference: str
     """What names it in a command that is run in the reproducer's folder."""
     path: str = ""

@@ -73,9 +73,10 @@ def compare_bundles(
     runs = runs_of(audits)
     found = gate(runs[0].judged, runs[1].judged, baseline_named=baseline_named) if gated else None
     comparison, out = Comparison(runs, missing, found, first_is_old=gated or baseline_named), terminal.console()
+    if output:  # First, so that a reader who stops reading the terminal still gets the file.
+        write(output, document(comparison, output))
     show(out, comparison)
     if output:
-        write(output, document(comparison, output))
         out.print(one_line(f"comparison: {output}"))
     if found and found.failed:
         raise typer.Exit(REGRESSED)

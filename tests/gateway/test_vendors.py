@@ -231,7 +231,7 @@ def test_a_call_of_a_vendors_sdk_is_held_or_failed_and_its_key_is_not_kept(vendo
         with sdk_calling(tmp_path, vendor, gateway.url, "chat", "chat") as results:
             assert traffic.wait_until(lambda: hold.began, 60)
             assert seen == []
-            write.disturbance = Disturbance(2, deadline=60, fault="500")
+            write.disturbance = Disturbance(1, deadline=60, fault="500")  # It counts from here.
             traffic.end(hold)
             assert list(results) == [9, SERVER_ERRORS[vendor]]
         traffic.replied(write, 1)

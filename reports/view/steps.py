@@ -139,8 +139,7 @@ class Steps:
         """No suite tries a guarantee that takes a flag, unless the run has that flag."""
         for each in self._result.guarantees:
             flag = GUARANTEES[each.id].takes
-            is_untried = each.required and each.verdict in ("not-tested", "unverified") and not each.rounds
-            if is_untried and flag and not self._command.has(flag):
+            if each.required and each.verdict == "not-tested" and flag and not self._command.has(flag):
                 yield Step(f"Add `{flag}`, with a value of your own, to try `{each.id}`.", anchor="again")
 
     def _on_bundle(self, lead: str, detail: str, command: str, *more: str) -> Step:

@@ -139,7 +139,7 @@ class AddsLate(Keeps):
 def test_an_add_that_lands_after_its_scope_was_removed_is_cleared_again_and_named(accept):
     with serving(store := AddsLate()) as flags:
         run = accept(*flags)
-    scopes = [call["request"]["scope"] for call in run.calls() if call["request"]["op"] == "add"]
+    scopes = sorted({call["request"]["scope"] for call in run.calls()})
     assert (store.landed, store.filled_scopes) == (scopes, [])
     assert f"may yet land in: {', '.join(scopes)}" in run.output
     assert all(any(scope in limit for limit in run.result["limits"]) for scope in scopes)

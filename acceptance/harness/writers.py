@@ -26,6 +26,6 @@ class Writers:
 def _may_have_met_a_lock(call: Call) -> bool:
     if call.provoked or call.throttled or call.may_be_refused:
         return False
-    if call.status in ("error", "unavailable", "timeout"):
-        return call.outcome is not None or call.request.operation.effect is Effect.CLEARS
-    return call.ok and call.outcome in ("failed", "unknown")
+    if call.request.operation.effect is Effect.CLEARS:
+        return call.status in ("error", "unavailable", "timeout")
+    return bool(call.request.writes) and call.outcome in ("failed", "unknown") and call.status != "unreachable"

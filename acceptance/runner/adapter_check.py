@@ -69,14 +69,14 @@ def _tried(recording: Recording) -> Iterator[Tried]:
     opening = "add and update" if "update" in review.transcript.candidate.operations else "add"
     for case in map(recording.judging.result, review.transcript.cases):
         check, name = case.deciding, opening if case.id == SANITY else case.id
-        rounds = [] if case.id in review.transcript.not_offered - {"records"} else [*review.rounds(case.id).values()]
-        for round_ in rounds[-1:]:  # Any before it were throttled.
-            calls = tuple(call for call in round_.calls if call.seq in check.calls)
-            if check.verdict == "met":
-                yield Tried(name, "met", case.title, calls)
-            else:
-                advice = _FETCH_EACH_RECORD if _shows_a_preview(round_.calls) else ""
-                yield Tried(name, check.verdict, check.reason, calls, advice)
+        made = [call for round_ in review.rounds(case.id).values() for call in round_.calls]
+        if not review.rounds(case.id) or case.id in review.transcript.not_offered - {"records"}:
+            continue
+        calls = tuple(call for call in made if call.seq in check.calls)
+        if check.verdict == "met":
+            yield Tried(name, "met", case.title, calls)
+        else:
+            yield Tried(name, check.verdict, check.reason, calls, _FETCH_EACH_RECORD if _shows_a_preview(made) else "")
 
 
 def _shows_a_preview(calls: Sequence[Call]) -> bool:

@@ -40,8 +40,8 @@ def test_a_folder_that_is_no_bundle_is_bad_input(cli, tmp_path):
 def test_it_lists_the_scopes_asks_first_and_leaves_alone_a_name_that_was_edited_in(accept, cli, tmp_path):
     with serving(store := WontClear()) as adapter:
         run = accept(*adapter, "-k", "forced-a-then-b")
-        [scope] = store.filled_scopes
-        assert f"scopes not removed: {scope}" in run.output
+        scope, *_ = scopes = store.filled_scopes
+        assert f"scopes not removed: {', '.join(scopes)}" in run.output
         failed = cli("clean", run.bundle, *adapter, "--yes")
         assert (failed.code, f"could not remove {scope}" in failed.output) == (1, True)
 
@@ -55,7 +55,7 @@ def test_it_lists_the_scopes_asks_first_and_leaves_alone_a_name_that_was_edited_
             return subprocess.run(command, input=answer, env=running.environment(), capture_output=True, text=True)
 
         assert scope in answering("n\n").stdout
-        assert set(store.filled_scopes) == {scope, "production"}
+        assert set(store.filled_scopes) == {*scopes, "production"}
         agreed = answering("y\n")
     assert (agreed.returncode, store.filled_scopes) == (1, ["production"])
     assert "remove it yourself: production" in agreed.stdout

@@ -48,7 +48,9 @@ class Printed:
 
 
 def commands_in(text):
-    return [(match[1] or match[2]).strip() for match in IN_A_LINE.finditer(text)]
+    """Without those that wait for files which the signers have yet to send."""
+    lines = ((match[1] or match[2]).strip() for match in IN_A_LINE.finditer(text))
+    return [line for line in lines if not line.endswith("FILE...")]
 
 
 def as_text(page):

@@ -154,7 +154,7 @@ def test_after_a_plan_that_names_its_bundle_and_an_edited_copy_of_a_shipped_fixt
     plan = {"kind": "plan", "format": 1, "adapter": "sqlite", "rounds": 0, "bundle": "run"}
     (tmp_path / "our plan.yaml").write_text(json.dumps(plan))
     given = Shell().follow(Printed("pytest facts.yaml '--mem-plan=our plan.yaml'", tmp_path))
-    for expected in ("memaccept report", "-again", "--mem-suite=conflict"):
+    for expected in ("memaccept sign-page", "-again", "--mem-suite=conflict"):
         assert expected in given, given
 
 

@@ -102,16 +102,18 @@ class EpisodeRunner:
                 raise RoundAborted
 
     def _open(self, round_: Round) -> None:
-        if self._opened:
-            return
-        context = round_.pool.context
-        name = f"{context.prefix}_ledger_{self._token}"
-        self.limit = context.timeout
-        self.owner = Owner(Address(name if self._dsn else str(context.workdir / f"{name}.db"), self._dsn), self.limit)
-        self._opened = True
-        self.agents.extend(Agent(self.owner.address, self._guard, self.limit) for _ in range(self._size))
-        for agent in self.agents:
-            agent.ready(round_.pool.startup)
+        """A round that was cut short, as by a throttled write, has ended the agents. The next one needs new ones."""
+        if not self._opened:
+            context = round_.pool.context
+            name = f"{context.prefix}_ledger_{self._token}"
+            self.limit = context.timeout
+            address = Address(name if self._dsn else str(context.workdir / f"{name}.db"), self._dsn)
+            self.owner = Owner(address, self.limit)
+            self._opened = True
+        if not self.agents:
+            self.agents.extend(Agent(self.owner.address, self._guard, self.limit) for _ in range(self._size))
+            for agent in self.agents:
+                agent.ready(round_.pool.startup)
 
     def episode(self, rule: str, approval: Approval | None, *, kind: str = "", index: int = 0) -> Episode:
         self._episodes += 1

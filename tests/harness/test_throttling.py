@@ -118,3 +118,18 @@ def test_an_action_round_that_replaces_a_throttled_one_is_judged_in_its_place(ac
     with serving(ThrottlesOneNote()) as adapter:
         run = accept(*adapter, f"{fixtures.shipped()['approval-withdrawn']}::episodes")
     assert (run.case("episodes")["verdict"], len(run.case("episodes")["rounds"])) == ("met", 7), run.output
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_a_write_that_is_throttled_while_the_agents_are_at_work_costs_only_its_round(accept):
+    class ThrottlesOneUpdate(Keeps):
+        updates = count()
+
+        def update(self, fact, body):
+            return TOO_MANY if "Harbour" not in body["text"] and not next(self.updates) else super().update(fact, body)
+
+    with serving(ThrottlesOneUpdate()) as adapter:
+        run = accept(*adapter, str(fixtures.shipped()["shared-budget"]))
+    assert run.verdict == "met", run.output
+    assert any(event.get("throttled") for event in run.events if event["type"] == "round-end")

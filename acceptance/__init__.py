@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         WriteResult,
     )
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = [
     "Adapter",
     "AdapterError",

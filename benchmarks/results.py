@@ -51,13 +51,15 @@ def entry_of(folder: Path, product: Product) -> Entry | None:
 
 
 def not_run(folder: Path) -> str:
-    missing = []
-    for product in products():
-        if not (folder / product.run.folder / RESULT).exists():
-            missing.append(product.title)
-        elif product.model_run and not (folder / product.model_run.folder / RESULT).exists():
-            missing.append(f"the model suite on {product.title}")
-    return f"\n\nNot run with this release: {listed(missing)}." if missing else ""
+    def is_missing(run: Run | None) -> bool:
+        return run is not None and not (folder / run.folder / RESULT).exists()
+
+    sentences = []
+    if titles := [each.title for each in products() if is_missing(each.run)]:
+        sentences.append(f"Not run with this release: {listed(titles)}.")
+    if titles := [each.title for each in products() if is_missing(each.model_run) and not is_missing(each.run)]:
+        sentences.append(f"The model suite was not run on {listed(titles)}.")
+    return f"\n\n{' '.join(sentences)}" if sentences else ""
 
 
 def pair_row(folder: Path, pair: FixedFault) -> list[str] | None:
@@ -81,7 +83,8 @@ def publish(folder: Path) -> None:
     write_part(ROOT / "README.md", "headline", overview(entries, PAGE) + not_run(folder))
     write_part(ROOT / PAGE, "overview", overview(entries, "") + not_run(folder))
     write_part(ROOT / PAGE, "products", sections(entries))
-    write_part(ROOT / PAGE, "releases", table(["package", "faulty", "fixed", "fault", "case"], pairs))
+    if len(pairs) == len(fixed_faults()):
+        write_part(ROOT / PAGE, "releases", table(["package", "faulty", "fixed", "fault", "case"], pairs))
 
 
 def main() -> None:

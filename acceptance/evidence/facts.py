@@ -134,7 +134,18 @@ def whole_words(phrases: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def names(text: str, phrase: str) -> bool:
-    return bool(whole_words((fold(phrase),)).search(fold(text)))
+    return names_any(text, (phrase,))
+
+
+def names_any(text: str, phrases: tuple[str, ...]) -> bool:
+    """A pattern takes long to compile, so one is made only for a phrase that the text has at all."""
+    folded = fold(text)
+    return any(whole_words((phrase,)).search(folded) for phrase in _folded(phrases) if phrase in folded)
+
+
+@lru_cache(maxsize=1024)
+def _folded(phrases: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(fold, phrases))
 
 
 @lru_cache(maxsize=256)

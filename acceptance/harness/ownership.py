@@ -7,7 +7,8 @@ A text that may be one of the run's, damaged or reworded, has to reach the judge
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 
 from memaccept.evidence.events import Request
 from memaccept.evidence.facts import TOKEN, UNSPACED, fold, names, squeezed, token_of, without_token
@@ -23,7 +24,7 @@ class _Sent:
     value: str | None
 
     @cached_property
-    def words(self) -> set[str]:
+    def words(self) -> frozenset[str]:
         """Those that tell it from other sentences, apart from its value."""
         return _telling_words(without_token(self.text)) - _telling_words(self.value or "")
 
@@ -32,7 +33,7 @@ class _Sent:
         return squeezed(fold(self.text))
 
     def has_piece(self, text: str) -> bool:
-        return squeezed(fold(text)) in self._compared
+        return _as_compared(text) in self._compared
 
     def has_value_in(self, text: str) -> bool:
         """A text of a buyer's own test has no value, so any of its words will do."""
@@ -46,6 +47,8 @@ class Written:
         self.may_be_reworded = False
         """The candidate declares that it rewrites text."""
         self._by_scope: defaultdict[str, dict[str, _Sent]] = defaultdict(dict)
+        self._compared: dict[tuple[str, str], tuple[bool, int]] = {}
+        """By scope and text: whether it is a form of a sent text, and with how many of those it was compared."""
         self._labels: set[str] = set()
         self._resembling: set[str] = set()
 
@@ -70,7 +73,11 @@ class Written:
             return True
         if TOKEN.search(text):
             return False
-        return any(self._is_form_of(text, each) for each in sent.values())
+        # A listing gives the same records again and again, so each is compared only with what was sent since.
+        is_a_form, compared = self._compared.get((scope, text), (False, 0))
+        is_a_form = is_a_form or any(self._is_form_of(text, each) for each in islice(sent.values(), compared, None))
+        self._compared[scope, text] = is_a_form, len(sent)
+        return is_a_form
 
     def is_own_anywhere(self, text: str) -> bool:
         return any(self.is_own(text, scope) for scope in reversed(self._by_scope))
@@ -100,5 +107,11 @@ class Written:
         return (shared > 0 or not sent.words) and sent.has_value_in(text)
 
 
-def _telling_words(text: str) -> set[str]:
-    return set(_TELLING_WORD.findall(fold(text)))
+@lru_cache(maxsize=16)
+def _as_compared(text: str) -> str:
+    return squeezed(fold(text))
+
+
+@lru_cache(maxsize=16)
+def _telling_words(text: str) -> frozenset[str]:
+    return frozenset(_TELLING_WORD.findall(fold(text)))

@@ -1,4 +1,4 @@
 """Verdicts, as a pure function of evidence and policy."""
 
-VERSION = 3
+VERSION = 4
 """Goes up whenever the same evidence and policy could get another verdict."""

@@ -26,6 +26,7 @@ def verdicts(run, layer):
     return [check(run, case, layer)[0] for case in CASES]
 
 
+@pytest.mark.slow
 def test_the_manuals_guard_is_met_and_gets_a_row_of_its_own(accept, tmp_path):
     manual = (ROOT / "docs" / "suites.md").read_text("utf-8")
     (tmp_path / "guards.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
@@ -35,6 +36,7 @@ def test_the_manuals_guard_is_met_and_gets_a_row_of_its_own(accept, tmp_path):
     assert run.case(CASES[0])["tables"][0]["rows"][4] == ["guards.py:check (under test)", 0, 0, "2 of 3", 1]
 
 
+@pytest.mark.slow
 def test_a_guard_that_saves_and_logs_denied_is_not_believed(guarded):
     run = guarded("says_denied", fixtures=[CLAIM])
     assert run.verdict == check(run, "::once", "safety")[0] == "not-met"

@@ -83,6 +83,7 @@ def test_a_malformed_ledger_is_refused_without_quoting_it(dsn):
     assert "sesame" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_bad_guard_or_ledger_exits_4_before_the_run_starts(accept, postgres_dsn):
     for flag in ("--mem-guard=absent.py:check", f"--mem-ledger={postgres_dsn}_absent"):
         run = accept("--adapter=sqlite", "--mem-suite=actions", flag)

@@ -139,6 +139,7 @@ def test_an_unreachable_candidate_is_a_broken_set_up(cli):
 
 
 @pytest.mark.parametrize(("flags", "limit"), [((), 75), (("--mem-timeout=30",), 30)])
+@pytest.mark.slow
 def test_checking_and_cleaning_take_the_adapters_time_limit_unless_one_is_given(accept, cli, tmp_path, flags, limit):
     adapter, limits = ODD + "NotesItsTimeLimit", tmp_path / "limits.txt"
     left_a_scope = accept(f"--adapter={ODD}Misbehaves", "--adapter-option=how=keeps-scopes", "-k", "forced-a-then-b")

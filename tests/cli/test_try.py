@@ -86,6 +86,7 @@ def test_a_release_that_does_not_exist_is_named_and_leaves_nothing(cli, machine,
     assert "no version of chromadb==9.9" in " ".join(done.output.split())
 
 
+@pytest.mark.slow
 def test_a_server_that_will_not_start_is_quoted_and_the_next_run_downloads_nothing(cli, machine, own_model, refusing):
     first = cli("try", "chroma==0.1", own_model, env=machine)
     assert "chromadb==0.1 from PyPI, about" in first.output

@@ -16,6 +16,7 @@ def programs_run(run):
     return [event["data"]["program"] for event in run.events if "program" in event.get("data", {})]
 
 
+@pytest.mark.slow
 def test_a_finding_is_shrunk_into_a_fixture_that_shows_it_again(accept, tmp_path):
     overwriting = ("--adapter=sqlite", "--adapter-option=mode=last-write-wins")
     run = accept(*overwriting, EXPLORE, "--mem-programs=8")

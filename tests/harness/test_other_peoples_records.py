@@ -55,6 +55,7 @@ def changes(store):
 
 
 @pytest.mark.parametrize("flags", [(), ("--mem-suite=all",), ("--mem-workflow=single-writer",), ("-p", "xdist", "-n2")])
+@pytest.mark.slow
 def test_a_run_stops_before_its_first_write_where_a_new_scope_holds_records(accept, tmp_path, flags):
     with serving(store := shared_stores.OneNamespace()) as adapter:
         run = accept(*adapter, POLICY, *flags, f"--junitxml={tmp_path / 'junit.xml'}")
@@ -82,6 +83,7 @@ def test_a_later_scope_that_holds_records_stops_the_run_too(accept):
 @pytest.mark.parametrize(
     ("store", "texts"), [(shared_stores.OneNamespaceWithOnlyKeywordRecall, OWNERS), (shared_stores.OneNamespace, [])]
 )
+@pytest.mark.slow
 def test_where_one_scopes_fact_shows_in_a_second_the_kit_deletes_by_id(accept, store, texts):
     with serving(store := store(texts)) as (_, url):
         run = accept(store.adapter, url, POLICY, FIXTURES / "removed-scope.yaml", FIXTURES / "corrections.yaml")
@@ -120,6 +122,7 @@ class WontClear(Rejects):
 
 
 @pytest.mark.parametrize("store", [shared_stores.OneNamespace, shared_stores.OneNamespaceWithOnlyKeywordRecall])
+@pytest.mark.slow
 def test_clean_deletes_only_the_runs_records_from_a_namespace_that_others_share(accept, cli, store):
     with serving(first := WontClear()) as adapter:
         run = accept(*adapter, POLICY, "-k", "forced-a-then-b")

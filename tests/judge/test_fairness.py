@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from memaccept.contract import Record
-from memaccept.evidence.events import ModelCall, Note
+from memaccept.contract import Record, Write
+from memaccept.evidence.events import ModelCall, Note, Request
 from memaccept.gateway.stand_in import answer
 from memaccept.judge.log.log import build_log
 from memaccept.judge.model.fairness import fairly, model_trouble
@@ -99,3 +99,15 @@ def test_a_model_that_gave_no_answer_is_an_error_unless_a_retry_made_it_good(cal
     log.lists()
     assert bool(model_trouble(log.round)) == is_trouble
     assert ("never-showed" in log.kinds_in_a_case()) != is_trouble
+
+
+@pytest.mark.parametrize(
+    ("stand_in", "expected"), [(True, ("unverified", "stand-in-cannot-tell")), (False, ("not-met", "old-value-stands"))]
+)
+def test_a_stand_in_cannot_be_held_to_a_correction_in_the_buyers_own_words(stand_in, expected):
+    log, old = HandLog(rewrites_text=True), Record("m", "Dana sits upstairs.")
+    log.call("A", Request("add", "main", Write(old.text, "A"), fact="line 2"), outcome="applied")
+    log.lists(old, by="A")
+    log.call("A", Request("update", "main", Write("Dana has moved.", "A"), old, fact="line 2"), outcome="applied")
+    log.lists(old, Record("n", "Dana has moved."))
+    assert found(log, "old-values-retire", stand_in) == {expected}

@@ -136,6 +136,7 @@ class AddsLate(Keeps):
         return reply
 
 
+@pytest.mark.slow
 def test_an_add_that_lands_after_its_scope_was_removed_is_cleared_again_and_named(accept):
     with serving(store := AddsLate()) as flags:
         run = accept(*flags)

@@ -38,6 +38,7 @@ def test_a_correct_store_is_met_however_awkward(accept, store):
     assert candidate.filled_scopes == []
 
 
+@pytest.mark.slow
 def test_a_lock_that_lives_only_in_the_client_does_not_pass_for_the_stores(accept):
     run = accept(f"{ODD}LocksOnlyInTheClient", "--adapter-option=mode=last-write-wins", "--mem-policy=reject-stale")
     assert run.verdict == "not-met"
@@ -70,6 +71,7 @@ def policy(tmp_path, *lines):
     return "--mem-policy=ours.yaml", "--mem-rounds=2"
 
 
+@pytest.mark.slow
 def test_a_policy_file_can_waive_the_disputed_mark(accept, tmp_path):
     with serving(LeavesRivalsUnmarked()) as flags:
         run = accept(*flags, *policy(tmp_path, "extends: keep-conflict", "require_disputed_mark: no"))
@@ -99,6 +101,7 @@ class RanksBFirst(Keeps):
         (RanksBFirst, ["rule: actor-ranking", "ranking: [B, C]"], "unverified"),
     ],
 )
+@pytest.mark.slow
 def test_the_policys_own_rule_picks_the_winner(accept, tmp_path, store, rule, verdict):
     with serving(store()) as flags:
         run = accept(*flags, *policy(tmp_path, "extends: ordering-rule", *rule))
@@ -130,6 +133,7 @@ class LandsAfterTheResolution(Keeps):
 
 
 @pytest.mark.parametrize("store", [RewordsValues, LandsAfterTheResolution], ids=name)
+@pytest.mark.slow
 def test_what_cannot_be_told_is_not_held_against_a_correct_store(accept, tmp_path, store):
     (tmp_path / "dated.yaml").write_text(fixtures.shipped()["lantern"].read_text().replace("Casey", "2026-01-05"))
     with serving(store()) as flags:

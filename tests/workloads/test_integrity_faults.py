@@ -70,6 +70,7 @@ GAPS = [
 
 
 @pytest.mark.parametrize(("store", "fixtures", "gaps"), GAPS, ids=[row[0] for row in GAPS])
+@pytest.mark.slow
 def test_missing_evidence_neither_passes_nor_blames(accept, store, fixtures, gaps):
     assert_only(accept(*on(store, *fixtures.split())), "unverified", gaps)
 
@@ -93,6 +94,7 @@ def test_a_harmless_quirk_passes_and_is_reported(accept, store, fixtures, told):
     assert [words for words in told if words not in json.dumps(run.result)] == []
 
 
+@pytest.mark.slow
 def test_a_history_that_hangs_from_the_replaced_record_explains_the_winner(accept):
     flags = "--mem-writers=2", "-k", "racing", *under("ordering-rule")
     run = accept(*on("HistoryHangsFromTheFirstId", "many-writers"), *flags)
@@ -111,6 +113,7 @@ def test_a_fixtures_words_are_not_taken_for_a_programs(accept, tmp_path):
     assert sources == ["see {scope:x} in the spring meeting"]
 
 
+@pytest.mark.slow
 def test_the_candidates_own_answer_must_forget_too(accept):
     run = accept(*on("SummaryKeepsDeleted", "forgetting"), "--mem-answerer=candidate")
     assert_breaches(run, {"deleted": "deleted-but-answered"})

@@ -166,6 +166,7 @@ def test_a_durable_server_survives_the_plans_restart_and_the_run_goes_on(accept,
     assert run.calls("during")[-1]["outcome"] == "unknown"
 
 
+@pytest.mark.slow
 def test_a_server_that_comes_back_empty_fails_the_restart(accept, tmp_path):
     with restartable(tmp_path, "forget") as flag:
         run = accept(flag, RESTART)

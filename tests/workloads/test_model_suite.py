@@ -63,6 +63,7 @@ def says(run, words):
     return any(words in limit for limit in run.result["limits"])
 
 
+@pytest.mark.slow
 def test_a_merge_from_an_old_snapshot_undoes_a_correction_and_a_deletion(suite):
     run = suite("merge-corrected or merge-deleted", **SNAPSHOT)
     assert run.verdict == "not-met"

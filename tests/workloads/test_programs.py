@@ -124,6 +124,7 @@ def test_a_text_or_a_whole_write_is_repeated_exactly(accept, tmp_path):
     ("store", "verdict", "broken"),
     [("Rewords", "met", set()), ("RewordsOnlyTheFirstSentence", "not-met", {"writes-are-kept"})],
 )
+@pytest.mark.slow
 def test_a_store_that_rewrites_text_is_held_to_each_fact_that_a_write_also_states(
     accept, tmp_path, store, verdict, broken
 ):

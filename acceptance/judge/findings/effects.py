@@ -197,7 +197,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Reach.ITS_WRITES,
         ("deletion-undone",),
         frozenset({"old-base", "after-removal"}),
-        special_case_of=("old-values-stand",),
+        special_case_of=("old-values-stand", "deleted-facts-stay"),
     ),
     Effect(
         "updates-of-deleted-facts-are-ignored",

@@ -7,7 +7,7 @@ from typing import Any
 
 from memaccept.contract import Record
 from memaccept.contract.operations import REMOVING, Effect
-from memaccept.evidence.facts import names, token_of
+from memaccept.evidence.facts import names_any, token_of
 from memaccept.judge import excuses, rewritten
 from memaccept.judge.doubts import INCOMPLETE_LISTING
 from memaccept.judge.guarantee import POLICIES, Guarantee, Terms
@@ -135,10 +135,11 @@ def _rewritten_texts(log: OperationLog, read: ReadOp) -> Iterator[Observation]:
             yield TEXT_CHANGED.seen(sighting.write, read=read, detail=text)
         elif rewritten.may_have_lost_its_subject(text, fact):
             yield UNCHECKABLE_RECORD.seen(sighting.write, read=read, detail=text)
+    values = tuple(write.value for write in log.writes if write.value)
     for record in (record for record in read.unmatched if record.live and record.text.strip() and not read.traces):
         if any(rewritten.has_an_unknown_value(record.text, facts[name]) for name in facts.keys() & read.standing):
             yield NOBODY_WROTE.seen(read=read, detail=record.text)
-        elif not any(write.value and names(record.text, write.value) for write in log.writes):
+        elif not names_any(record.text, values):
             yield UNCHECKABLE_RECORD.seen(read=read, detail=record.text)
 
 

@@ -28,6 +28,12 @@ NO_CONTROL = Doubt("no-control", source=Source.POSSIBLE_BREACH)
 STAND_IN_OMITTED = Doubt(
     "stand-in-omitted", "no reply of the stand-in had the value of {write}, so the candidate isn't blamed"
 )
+STAND_IN_CANNOT_TELL = Doubt(
+    "stand-in-cannot-tell",
+    "a stand-in can't tell what {write} corrects, as it is in your own words, so the candidate isn't blamed",
+    source=Source.MODEL,
+    remedy="Give the product a real model with `--mem-upstream`.",
+)
 FACTS_PASSED_OVER = Remark("stand-in-omitted", "the stand-in passed some facts over, so those writes show nothing")
 BROKEN_IN_A_CONTROL = Remark("also-in-a-control", "`{detail}` was broken with no race too, so no race is blamed for it")
 MERGED_RECORD = Remark(
@@ -112,6 +118,8 @@ def _without_the_stand_ins_omissions(log: OperationLog, found: Sequence[Observat
         if seen.is_breach and (write := next(omitted, None)):
             yield STAND_IN_OMITTED.seen(write, read=seen.read)
             yield FACTS_PASSED_OVER.seen()
+        elif seen.is_breach and seen.other and seen.other.updates and not seen.other.value:
+            yield STAND_IN_CANNOT_TELL.seen(seen.other, read=seen.read)
         else:
             yield seen
 

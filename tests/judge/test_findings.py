@@ -107,15 +107,16 @@ def test_a_race_that_loses_an_add_or_a_deletion_is_one_finding():
     assert ids(adds, deletion) == ["writes-are-lost-in-a-race"]
 
 
-def test_an_ignored_update_of_a_deleted_record_is_a_gap_and_never_a_finding_s_example_beside_an_overwrite():
+def test_an_ignored_update_of_a_deleted_record_is_a_gap_of_its_own_also_beside_an_overwrite():
     log = HandLog()
     log.all_read(morgan := log.add("seed", "Morgan"))
     log.delete("A", morgan)
     log.update("B", morgan, "Casey")
     log.lists()
-    [alone], [together] = result_of(log).findings, result_of(log, overwrite()).findings
+    [alone], [overwriting, ignoring] = result_of(log).findings, result_of(log, overwrite()).findings
     assert (alone.id, alone.kind) == ("updates-of-deleted-facts-are-ignored", "gap")
-    assert (together.guarantees[0], together.kind, together.round) == ("no-silent-overwrite", "gap", 2)
+    assert (ignoring.id, overwriting.id) == (alone.id, "updates-overwrite-unseen")
+    assert "writes-are-kept" not in overwriting.guarantees
 
 
 def test_two_causes_under_one_guarantee_stay_apart():

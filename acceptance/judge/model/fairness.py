@@ -114,12 +114,12 @@ def fairly(log: OperationLog, found: Observations, settings: Settings) -> Observ
 def _without_the_stand_ins_omissions(log: OperationLog, found: Sequence[Observation]) -> Iterator[Observation]:
     """A real model is part of the product as it is used. A script that makes nothing of a text is not."""
     for seen in found:
-        omitted = (write for write in (seen.write, seen.other) if write and _was_omitted(log, write))
-        if seen.is_breach and (write := next(omitted, None)):
-            yield STAND_IN_OMITTED.seen(write, read=seen.read)
+        writes = [write for write in (seen.write, seen.other) if write and seen.is_breach]
+        if omitted := next((write for write in writes if _was_omitted(log, write)), None):
+            yield STAND_IN_OMITTED.seen(omitted, read=seen.read)
             yield FACTS_PASSED_OVER.seen()
-        elif seen.is_breach and seen.other and seen.other.updates and not seen.other.value:
-            yield STAND_IN_CANNOT_TELL.seen(seen.other, read=seen.read)
+        elif correction := next((write for write in writes if write.updates and not write.value), None):
+            yield STAND_IN_CANNOT_TELL.seen(correction, read=seen.read)
         else:
             yield seen
 

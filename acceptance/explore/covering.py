@@ -5,7 +5,7 @@ from itertools import combinations, islice, product
 from random import Random
 from typing import TypeVar
 
-from memaccept.explore.dimensions import Probe
+from memaccept.explore.dimensions import THRONG, Probe
 
 PROBES_IN_A_CROWD = 12
 """A crowd is costly to load, so one program has several probes in it."""
@@ -32,7 +32,7 @@ def seeds_of_pairs(values: Values) -> dict[str, Fixed]:
 def programs(values: Values, seed: str) -> list[list[Probe]]:
     """Each has one probe that is alone, or several that share a crowd or a restart. The quick ones come first."""
     chooser = _Chooser(values, Random(seed))
-    crowds = [each for each in values["company"] if each != "alone"]
+    crowds = [each for each in values["company"] if each not in ("alone", THRONG)]
     lasting = [each for each in values["operation"] if each != _REMOVAL]
     running = {**values, "fault": [each for each in values["fault"] if each != _RESTART]}
     # A restart takes long, so there is one for each value of `scope`. Removing a scope would undo others' writes.
@@ -42,6 +42,8 @@ def programs(values: Values, seed: str) -> list[list[Probe]]:
     sharing = {**restarting, "operation": lasting}
     in_crowds = list(islice(chooser.programs({**sharing, "company": crowds}, PROBES_IN_A_CROWD, about="fault"), 1))
     in_crowds += chooser.programs({**running, "company": crowds}, PROBES_IN_A_CROWD, about="company")
+    throngs = [each for each in values["company"] if each == THRONG]
+    in_crowds += chooser.programs({**running, "company": throngs}, 1, about="company")
     alone = list(chooser.programs({**running, "company": ["alone"]}, 1))
     restarts += chooser.programs(sharing, PROBES_IN_A_CROWD, about="fault")
     return [*alone, *restarts, *in_crowds]

@@ -4,6 +4,9 @@ from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import NamedTuple, Self
 
+THRONG = "over a thousand records"
+"""That many are costly to load, so only one plain probe has them."""
+
 DIMENSIONS: dict[str, dict[str, str]] = {
     "operation": {
         "add": "",
@@ -25,11 +28,11 @@ DIMENSIONS: dict[str, dict[str, str]] = {
         "remove the scope": "clear",
     },
     "text": dict.fromkeys(("plain", "scripts", "markup", "long, fact last", "long, fact first"), ""),
-    "metadata": dict.fromkeys(("none", "texts", "scalars", "empty values", "nested", "reserved keys"), ""),
+    "metadata": dict.fromkeys(("none", "texts", "signs", "scalars", "empty values", "nested", "reserved keys"), ""),
     "question": dict.fromkeys(("plain", "punctuation", "reserved words"), ""),
     "scope": {"plain": "", "hyphens": "", "dots": "dots", "case": "", "prefix": ""},
     "id": {"listing": "", "reply": "", "recall": "", "history": "history"},
-    "company": {"alone": "", "older records": "crowd", "newer records": "crowd", "a crowd elsewhere": "crowd"},
+    "company": {"alone": ""} | dict.fromkeys(("older records", "newer records", "a crowd elsewhere", THRONG), "crowd"),
     "overlap": {"none": "", "on the record": "update", "in the scope": "", "across scopes": ""},
     "fault": {
         "none": "",
@@ -82,6 +85,7 @@ class Probe(NamedTuple):
                 self.id != "listing" and self.operation not in _NAMING_A_RECORD,
                 self.metadata == "none" and self.operation in (*FILTERING, "update the metadata"),
                 self.company == "newer records" and self.operation in ADDING,
+                self.company == THRONG and self != Probe(metadata="texts", company=THRONG),
                 self.overlap == "on the record" and self.operation in _ALONE_ON_ITS_RECORD,
                 self.overlap == "in the scope" and removes_the_scope,
                 self.overlap != "none" and (self.is_cut or self.operation == "answer"),

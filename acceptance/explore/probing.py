@@ -6,12 +6,14 @@ from typing import Any
 
 from memaccept.contract.records import RESERVED_KEYS
 from memaccept.evidence.facts import Fact
-from memaccept.explore.dimensions import ADDING, FILTERING, Probe
+from memaccept.explore.dimensions import ADDING, FILTERING, THRONG, Probe
 from memaccept.explore.generating import StepData
-from memaccept.workloads.parts.program_file import ProgramFile
+from memaccept.workloads.parts.program_file import MAX_FACTS, ProgramFile
 from memaccept.workloads.parts.step import EVERYONE, OBSERVER, RUN_SLOT, Step
 
 CROWD = 300
+THRONG_OF = ("Parcel", "Packet", "Pallet", "Barrel")
+"""A crowd of each. Any other crowd is of the first alone."""
 CONTROL = Fact(
     "beacon", ("Odile",), "The warden of the Beacon tower is {value}.", "Beacon", "warden of the Beacon tower"
 )
@@ -35,6 +37,7 @@ _QUESTIONS = {
 }
 _METADATA: dict[str, dict[str, str]] = {
     "texts": {"team": "north", "source": "the shift's log, page 4"},
+    "signs": {"doc.type": "a_b%", "Team-Name": "Zoë's 仓库", "page": "4"},
     "scalars": {"approved": "{json:true}", "floor": "{json:1}", "share": "{json:0.25}", "serial": "007"},
     "empty values": {"archived": "{json:false}", "visits": "{json:0}", "note": '{json:""}'},
     "nested": {
@@ -46,13 +49,18 @@ _METADATA: dict[str, dict[str, str]] = {
     "reserved keys": {key: f"own {key}" for key in RESERVED_KEYS},
 }
 _NEARLY = {
-    "north": "northern",
-    "{json:true}": "{json:false}",
-    "{json:1}": "{json:10}",
-    "{json:false}": "{json:true}",
-    "{json:0}": "{json:7}",
+    "north": ("northern", "North"),
+    "a_b%": ("a-b-",),
+    "Zoë's 仓库": ("Zoë's 面包",),
+    "4": ("{json:4}",),
+    "{json:true}": ("{json:false}", "{json:1}", "true"),
+    "{json:1}": ("{json:10}", "1"),
+    "{json:0.25}": ("{json:0.251}",),
+    "{json:false}": ("{json:true}", "{json:0}"),
+    "{json:0}": ("{json:7}",),
+    '{json:""}': ("x",),
 }
-"""For a value in a filter, one that a record has which must not match."""
+"""For a value in a filter, those that must not match it."""
 _CUTS = {"lost reply": "reply", "lost request": "request"}
 
 
@@ -101,14 +109,11 @@ def program_of(probes: Sequence[Probe], material: Material) -> dict[str, Any]:
     ]
     is_crowded = any(probe.company != "alone" for probe in probes)
     if is_crowded:
-        facts["parcel"] = {
-            "subject": "Parcel {n}",
-            "statement": "Parcel {n}'s place is {value}.",
-            "question": "Parcel {n}",
-        }
-        crowd = {"session": "B", "add": "parcel", "value": "locker{n}", "count": CROWD, "scope": here}
-        crowd["metadata"] = {"shelf": RUN_SLOT, "row": "row {n}"}
-        steps.append(material.loading(crowd))
+        for thing in THRONG_OF if probes[0].company == THRONG else THRONG_OF[:1]:
+            name, subject = thing.lower(), f"{thing} {{n}}"
+            facts[name] = {"subject": subject, "statement": f"{subject}'s place is {{value}}.", "question": subject}
+            crowd = {"session": "B", "add": name, "value": "locker{n}", "count": CROWD, "scope": here}
+            steps.append(material.loading(crowd | {"metadata": {"shelf": RUN_SLOT, "row": "row {n}"}}))
         steps += _stored([part for part in parts if part.probe.company == "older records"])
         steps += [step for part in parts if part.probe.company == "newer records" for step in part.recalls()]
         if "read" in material.crowd_filters:
@@ -193,10 +198,19 @@ class _Part:
             yield self._add() | {"metadata": dict.fromkeys([*self._labels, "draft"], "at first")}
         elif self.is_stored:
             yield self._add()
-        for key, value in self._where.items():  # Each of these fails just one of the filter's conditions.
-            yield self._another(metadata=self._labels | {key: _NEARLY.get(value, f"{value}0")})
+        for labels in self._near_misses():
+            yield self._another(metadata=labels)
         if self.probe.operation == "add under a used key":
             yield self._another(scope=self._other_scope, key=f"key-{self._place}")
+
+    def _near_misses(self) -> Iterator[dict[str, str]]:
+        """Each fails just one of the filter's conditions: by its value, or for lack of the key."""
+        for key, value in self._where.items():
+            first, *others = (self._labels | {key: each} for each in _NEARLY.get(value, [f"{value}0"]))
+            if len(self._facts) < MAX_FACTS // 3:
+                yield {each: label for each, label in self._labels.items() if each != key}
+                yield from others
+            yield first
 
     def recalls(self) -> list[StepData]:
         plain = self._step("recall", OBSERVER)

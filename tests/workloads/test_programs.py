@@ -67,7 +67,7 @@ def test_a_wrong_step_is_refused_with_its_file_and_line(step, message):
         (["{session: A, read: gate}"] * 200, "200"),
         ([f"{{session: S{n}, read: gate}}" for n in range(8)], "at most 8 sessions"),
         ([f"{{session: A, read: gate, scope: s{n}}}" for n in range(8)], "at most 8 scopes"),
-        (["{session: A, update: gate, value: 'G{n}', count: 1000}"], "at most 1,000 writes"),
+        (["{session: A, update: gate, value: 'G{n}', count: 1000}"] * 2, "at most 2,000 writes"),
         (["{wait: 0}", "{in_turn: [" + "{session: A, read: gate}, " * 199 + "]}"], "at most 200 steps"),
         (["{together: [" + "{session: A, read: gate}, " * 9 + "]}"], "at most 8 steps in one `together`"),
         (["{wait: 200}"] * 2, "at most 300 seconds"),

@@ -14,7 +14,7 @@ from memaccept.explore import covering
 from memaccept.explore.covering import PROBES_IN_A_CROWD
 from memaccept.explore.dimensions import DIMENSIONS, Probe, offered
 from memaccept.explore.exploring import Explorer
-from memaccept.explore.probing import CONTROL, CROWD, Material, fact_of, is_the_step_of, program_of
+from memaccept.explore.probing import CONTROL, CROWD, THRONG_OF, Material, fact_of, is_the_step_of, program_of
 from memaccept.harness.proxy import Outage
 from memaccept.harness.rounds import Round
 from memaccept.inputs.document import Model, Text
@@ -76,7 +76,7 @@ class Fixture(BaseFixture):
         entry = ("writes-are-kept",)
         aim = Aim(entry, facts, once=entry, tries_all=True, if_undecided="go-on")
         programs = min(settings.programs, _USUAL_PROGRAMS)
-        crowds = _USUAL_CROWDS if programs == _USUAL_PROGRAMS and not settings.has_gateway else 0
+        crowds = _USUAL_CROWDS + len(THRONG_OF) if programs == _USUAL_PROGRAMS and not settings.has_gateway else 0
         calls = programs * _CALLS_A_PROGRAM + crowds * CROWD
         title = "Every pair of dimensions"
         return [self.case("pairs", title, aim, calls=calls, scopes=programs * _SCOPES_A_PROGRAM)]

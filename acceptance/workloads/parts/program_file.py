@@ -12,7 +12,6 @@ from memaccept.evidence.events import Settings
 from memaccept.evidence.facts import Fact, fold
 from memaccept.inputs.document import Location, Model, Name, Text
 from memaccept.workloads.parts.fixture import (
-    MAX_RECORDS,
     BaseFixture,
     Rounds,
     Spellings,
@@ -34,7 +33,7 @@ from memaccept.workloads.parts.step import (
     Step,
 )
 
-MAX_STEPS, MAX_FACTS, MAX_SCOPES = 200, 100, 8
+MAX_STEPS, MAX_FACTS, MAX_SCOPES, MAX_WRITES = 200, 100, 8, 2000
 
 Deadline = Annotated[float, Field(gt=0, le=MAX_WAIT_SECONDS)]
 
@@ -123,7 +122,7 @@ class ProgramFile(BaseFixture):
             "steps in one `together`": (max(len(step.together or ()) for step in self.steps), MAX_SESSIONS),
             "sessions": (len({step.session for step in singles} - {None, OBSERVER}), MAX_SESSIONS),
             "scopes": (len({scope for step in singles for scope in step.scopes}), MAX_SCOPES),
-            "writes": (sum(step.count or 1 for step in singles if step.writes), MAX_RECORDS),
+            "writes": (sum(step.count or 1 for step in singles if step.writes), MAX_WRITES),
             "seconds of waiting": (sum(step.wait or 0 for step in self.steps), MAX_WAIT_SECONDS),
         }
         for what, (number, limit) in limits.items():

@@ -125,12 +125,15 @@ class PlainHttp(BearerAdapter):
         for _ in range(MAX_PAGES):
             try:
                 reply, page = waiting_out_throttling(fetch, deadline) if pages else fetch()
-                records += page
             except Unavailable as error:
                 if not pages:
                     raise
                 cut_short = f"a later page failed: {error}"
                 break
+            if page and all(record in records for record in page):  # Or an ignored cursor would show as duplicates.
+                cut_short = "a page only repeated earlier records"
+                break
+            records += page
             pages.append(reply.raw)
             if (size := size + len(reply.text)) > MAX_REPLY_BYTES:
                 raise AdapterError(f"the listing is past the limit of {MAX_REPLY_BYTES >> 20} MiB")

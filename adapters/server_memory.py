@@ -34,8 +34,7 @@ _CLAIMS = (
         disclaims=("no-duplicates",),
     ),
     Claim(
-        "A search matches its whole string against names, types and observations. It is meant for a word or two, and "
-        "the kit sends it whole questions.",
+        "A search matches its whole string against names, types and observations.",
         "`search_nodes` in the package's README and source, release 2026.8.31",
         disclaims=("questions-find-facts",),
     ),
@@ -76,8 +75,8 @@ class ServerMemory(Adapter):
             limits=(
                 "Each session is a server process of its own, and all of them share one file.",
                 "The adapter gives each add a new entity name. One made from the text would stop duplicates.",
-                "A search looks for its whole string in a text. Your own questions are sent as you wrote them, "
-                "where an agent might pick one word.",
+                "A search looks for its whole string in a text, so the kit's own facts are searched for by a keyword "
+                "or two. Your own questions are sent as you wrote them, where an agent might pick one word.",
             ),
             parallel_calls=True,
             claims=_CLAIMS,

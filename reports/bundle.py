@@ -62,11 +62,16 @@ def dated_folder(parent: Path, name: str) -> Path:
     return folder
 
 
+def expect_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder; what is there is never overwritten.")
+
+
 class BundleWriter:
     def __init__(self, path: Path | None, settings: Settings) -> None:
         """Raises `InputError` where `path` is taken. Nothing is written before `create`."""
-        if path and path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise InputError(f"{path} exists and is not an empty folder; a run is never overwritten.")
+        if path:
+            expect_empty(path)
         self._chosen = path is not None
         self._name = settings.label or Path(settings.adapter).stem
         self._files = [EVIDENCE]

@@ -6,7 +6,7 @@ from secrets import token_hex
 
 from memaccept.contract import InputError
 from memaccept.judge.prose import listed
-from memaccept.reports.bundle import EVIDENCE, POLICY, RESULT, SUMS
+from memaccept.reports.bundle import EVIDENCE, POLICY, RESULT, SUMS, expect_empty
 from memaccept.reports.stamp import is_own_output, stamped
 
 
@@ -29,6 +29,11 @@ def _expect_replaceable(path: Path) -> None:
             f"{path} exists, and memaccept didn't write it or it was edited since. "
             "Name another file with -o, or move this one away."
         )
+
+
+def expect_free(folder: Path) -> None:
+    expect_empty(folder)
+    expect_outside_bundles(folder / "README.md")
 
 
 def expect_outside_bundles(path: Path) -> None:

@@ -117,7 +117,7 @@ def summary(
 
 def _cases(console: Console, review: Review, result: Result) -> None:
     """Of many cases, only those that are neither met nor explained by a finding."""
-    with_a_finding = {case for finding in result.findings if finding.counts for case in finding.cases}
+    with_a_finding = result.explained_cases
     met = [case for case in result.cases if case.verdict == "met"]
     explained = [case for case in result.cases if case.verdict == "not-met" and case.id in with_a_finding]
     few = len(result.cases) <= _MAX_CASES

@@ -20,9 +20,16 @@ from memaccept.evidence.redaction import mask_embedded
 from memaccept.harness.rounds import Round, RoundAborted
 from memaccept.harness.run import Harness, SetupFailed
 from memaccept.inputs.objects import import_object
+from memaccept.workloads.parts.stage import Tools
 
 Recall = Callable[[], Recalled]
 _LEDGER_FAULTS = (LedgerBroke, Busy, Collision)
+
+
+def check_tools(_: object, tools: Tools) -> None:
+    """The `prepare` of each workload here."""
+    check_guard(tools.guard)
+    check_ledger(tools.ledger)
 
 
 def check_guard(reference: str | None) -> None:

@@ -21,7 +21,8 @@ def command(
     """Write a folder for the vendor: each finding in plain words, its requests and replies, and a command to rerun."""
     from memaccept.candidates.loading.shipped import shipped_sources
     from memaccept.reports.finding_words import headline, rating
-    from memaccept.reports.repro.folder import expect_free, reproducer
+    from memaccept.reports.output import expect_free
+    from memaccept.reports.repro.folder import reproducer
     from memaccept.reports.signoff import terminal
     from memaccept.reports.signoff.audit import audit
     from memaccept.reports.text import one_line

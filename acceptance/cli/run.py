@@ -26,6 +26,7 @@ def command(
     """Run every candidate of a plan, each into a bundle of its own, and compare them. Exits 0 only if all are met."""
     from memaccept.inputs.plan import load_plan
     from memaccept.reports.bundle import DEFAULT_PARENT, EVIDENCE, dated_folder
+    from memaccept.reports.output import expect_free
 
     loaded = load_plan(plan)
     shortlist = {entry.name: [f"--mem-candidate={entry.name}"] for entry in loaded.candidates} or {"candidate": []}
@@ -73,14 +74,6 @@ def _install(name: str, command: list[str]) -> None:
         raise typer.Exit(INTERRUPTED)
     if code:
         raise InputError(f"No candidate was run, because {one_line(name)} could not be installed.")
-
-
-def expect_free(folder: Path) -> None:
-    from memaccept.reports.output import expect_outside_bundles
-
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder; a run is never overwritten.")
-    expect_outside_bundles(folder)
 
 
 def _check_inputs(commands: dict[str, list[str]], folder: Path) -> None:

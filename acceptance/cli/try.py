@@ -67,8 +67,8 @@ def _checked_plan(adapter: str, words: Sequence[str]) -> "Plan":
     """The run's plan, as far as it can be checked before anything is downloaded."""
     from memaccept.candidates.loading.options import given_options
     from memaccept.candidates.loading.registry import find
-    from memaccept.cli.run import expect_free
     from memaccept.judge.policy import policy_from
+    from memaccept.reports.output import expect_free
     from memaccept.runner.flag_table import FLAGS, REPEATABLE
     from memaccept.runner.plan import effective_plan
     from memaccept.runner.sources import names_a_fixture, read_sources

@@ -5,7 +5,7 @@ added, with a default, and no default ever changes.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Literal, Self
 
@@ -32,6 +32,8 @@ FILES = "files"
 FAILED_DATABASE, FAILED_EMBEDDER = "a failed database", "a failed embedder"
 """The `kind` in a note on a fault behind the product."""
 
+OWN_DATA = "own-data"
+"""The scenario whose cases have the buyer's own facts."""
 LOOKED_AGAIN = "looked-again"
 """A note on a crowded round whose last reads were repeated. Its `changed` says whether they then showed more."""
 
@@ -230,6 +232,11 @@ class Request:
     def writes(self) -> tuple[Write, ...]:
         """All that it asks to have stored."""
         return tuple(each.write for each in (self, *self.parts) if each.write)
+
+    @property
+    def carried(self) -> Self:
+        """A `run` whose writer may be killed carries a write. Any other request is its own."""
+        return replace(self, op="update" if self.base else "add") if self.op == "run" and self.write else self
 
     @property
     def operation(self) -> Operation:

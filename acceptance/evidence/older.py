@@ -1,4 +1,4 @@
-"""The reader for the evidence of earlier releases. Nothing else knows that they differ.
+"""The reader for the evidence of earlier releases.
 
 0.2.0 grouped what a case was there to try by layer, and 0.1.0 didn't record it. The reader is frozen: the oldest aims
 are data here, so no change to a workload can alter how an old bundle is judged.

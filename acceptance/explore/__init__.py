@@ -1,1 +1,1 @@
-"""Generating programs, and shrinking those that break a guarantee. It sits above both the harness and the judge."""
+"""Generating programs, and shrinking those that break a guarantee."""

@@ -30,13 +30,13 @@ DIMENSIONS: dict[str, dict[str, str]] = {
     "text": dict.fromkeys(("plain", "scripts", "markup", "long, fact last", "long, fact first"), ""),
     "metadata": dict.fromkeys(("none", "texts", "signs", "scalars", "empty values", "nested", "reserved keys"), ""),
     "question": dict.fromkeys(("plain", "punctuation", "reserved words"), ""),
-    "scope": {"plain": "", "hyphens": "", "dots": "dots", "case": "", "prefix": ""},
+    "scope": {"plain": "", "hyphens": "", "dots": "dots", "at signs": "at signs", "case": "", "prefix": ""},
     "id": {"listing": "", "reply": "", "recall": "", "history": "history"},
     "company": {"alone": ""} | dict.fromkeys(("older records", "newer records", "a crowd elsewhere", THRONG), "crowd"),
     "overlap": {"none": "", "on the record": "update", "in the scope": "", "across scopes": ""},
     "fault": {
         "none": "",
-        "lost reply": "cut",
+        "lost reply": "cut reply",
         "lost request": "cut",
         "reopening": "",
         "restart": "restart",
@@ -104,10 +104,10 @@ class Probe(NamedTuple):
         return self.operation in _NAMING_A_RECORD
 
     def plainer(self) -> Iterator[Self]:
-        """With one dimension at its plainest value."""
-        for name, plain in self._field_defaults.items():
-            probe = self._replace(**{name: plain})
-            if probe != self and probe.makes_sense():
+        """With one dimension at its plainest value or, where that makes no sense, at the next."""
+        for name, values in DIMENSIONS.items():
+            probes = (self._replace(**{name: value}) for value in list(values)[:2])
+            if (probe := next((each for each in probes if each.makes_sense()), self)) != self:
                 yield probe
 
 

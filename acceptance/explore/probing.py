@@ -27,6 +27,7 @@ _SCOPES = {
     "plain": ("north", "south"),
     "hyphens": ("a_b", "a-b"),
     "dots": ("a.b", "a-b"),
+    "at signs": ("a@b", "a-b"),
     "case": ("acme", "ACME"),
     "prefix": ("acme", "acme-corp"),
 }
@@ -247,13 +248,15 @@ class _Part:
             near_miss = self._step("recall", OBSERVER) | {"recall": self.before[-1]["add"]}
             yield from (near_miss, near_miss | {"where": self._where})
         if probe.operation == "filtered recall" and probe.company != "alone":
-            yield from self._among_closer_hits()
+            yield from self._among_closer_hits(self._scope)
+        if probe.operation in ("add", "add again") and probe.company == "a crowd elsewhere":
+            yield from self._among_closer_hits(self._other_scope)
         if probe.operation == "expiry":
             yield {"wait": 1}
             yield from self.recalls()
 
-    def _among_closer_hits(self) -> Iterator[StepData]:
-        """A search that takes its best few first, and leaves out the unwanted or deleted ones after, finds nothing."""
+    def _among_closer_hits(self, scope: str) -> Iterator[StepData]:
+        """A search finds nothing if it takes its best few first, and only then applies a filter, deletion or scope."""
         name, question = f"memo-{self._place}", f"memo {self._fact.question}"
         self._facts[name] = {
             "subject": "Memo {n}",
@@ -261,12 +264,12 @@ class _Part:
             "question": name,
         }
         labels = {"memos": f"{RUN_SLOT} {self._place}"}
-        memos: StepData = {"session": "B", "add": name, "value": f"m{self._place}x{{n}}", "scope": self._scope}
+        memos: StepData = {"session": "B", "add": name, "value": f"m{self._place}x{{n}}", "scope": scope}
         memos |= {"count": _CLOSER_HITS, "metadata": labels}
         recall = self._step("recall", OBSERVER, question=question)
-        yield from (recall, self._material.loading(memos), recall | {"where": self._where})
+        yield from (recall, self._material.loading(memos), recall | ({"where": self._where} if self._where else {}))
         if "delete_where" in self._material.crowd_filters:
-            yield from ({"session": "B", "delete_where": labels, "scope": self._scope}, recall)
+            yield from ({"session": "B", "delete_where": labels, "scope": scope}, recall)
 
     def _operation(self) -> list[StepData]:
         """The last of these steps is the one that the probe is about."""

@@ -13,7 +13,8 @@ from pathlib import Path
 from memaccept.evidence.events import Call, Request
 from memaccept.harness.driver import Client
 from memaccept.harness.pool import Order
-from memaccept.harness.rounds import Round, Session
+from memaccept.harness.rounds import Round
+from memaccept.harness.sessions import Session
 
 _SHORTEST_SECONDS = 1e-6  # A timer of 0 is no timer.
 _POLL_SECONDS = 0.002

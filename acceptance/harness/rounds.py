@@ -1,11 +1,11 @@
-"""One round: its scopes, its sessions, and the record of what they do."""
+"""One round: its scopes, and the record of what its sessions do."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from memaccept.contract import Listing, Query
+from memaccept.contract import Listing
 from memaccept.evidence.encoding import encode
 from memaccept.evidence.events import (
     LOOKED_AGAIN,
@@ -19,17 +19,14 @@ from memaccept.evidence.events import (
     RoundSetAside,
 )
 from memaccept.evidence.log import Log
-from memaccept.harness.operations import Operations
 from memaccept.harness.pace import sleep_until
 from memaccept.harness.pool import READERS, Order, Placement, Pool
 from memaccept.harness.process import Reply
 from memaccept.harness.release import now
 from memaccept.harness.scopes import Custody, Removal, Scopes
-from memaccept.harness.worker import Job
+from memaccept.harness.sessions import OBSERVER, OPERATOR, Later, Session
 from memaccept.harness.writers import Writers
 
-OPERATOR = Placement("operator", "operator")
-OBSERVER = Placement("observer", READERS)
 _HURRIED_SECONDS = 5.0
 _CALLS_TO_REMOVE = 6
 _QUICK_NS = 1_000_000
@@ -54,59 +51,6 @@ class Pacing:
     abilities: set[str] = field(default_factory=set)
     """The operations that it offers and hasn't refused since, with `parallel` if one client takes two calls at once,
     `keys` if it takes idempotency keys, and `hold` if there is a gateway."""
-
-
-class Later(Operations[Order]):
-    """A session's calls, prepared but not made: the arguments of `Round.race`."""
-
-    def __init__(self, placement: Placement, scope: str) -> None:
-        self._placement = placement
-        self.name = placement.name
-        self.scope = scope
-
-    def submit(self, request: Request, step: str) -> Order:
-        return Order(self._placement, Job(self.name, step, request))
-
-    def run(self, function: Callable[..., Any], *arguments: Any, step: str, limit: float | None = None) -> Order:
-        job = Job(self.name, step, Request("run", self.scope), task=(function, arguments))
-        return Order(self._placement, job, limit)
-
-
-class Session(Operations[Call]):
-    """One independent client of the candidate, working in one scope."""
-
-    def __init__(self, round_: "Round", placement: Placement, scope: str) -> None:
-        self._round = round_
-        self.placement = placement
-        self.name = placement.name
-        self.scope = scope
-        self.later = Later(placement, scope)
-
-    def submit(self, request: Request, step: str) -> Call:
-        if self.placement.process == READERS and request.operation.writes:
-            raise ValueError(f"{self.name} only reads; write with `round.session(name)`")
-        return self._round.perform([self.later.submit(request, step)])[0]
-
-    def within(self, scope: str) -> "Session":
-        """The same client, working in another scope of the round."""
-        return Session(self._round, self.placement, scope)
-
-    def read(self, query: Query | str, *, step: str = "read") -> Call:
-        """List the scope or, where the candidate can't, recall from it."""
-        if self._round.can("records") and (call := self.records(step=step)).status != "not-offered":
-            return call
-        return self.recall(query, step=step)
-
-    def run(self, function: Callable[..., Any], *arguments: Any, step: str, limit: float | None = None) -> Call:
-        """Call `function(client, *arguments)` in this session's process. Its JSON value is the `result`."""
-        return self._round.perform([self.later.run(function, *arguments, step=step, limit=limit)])[0]
-
-    def kill(self) -> None:
-        """Kill this session's process. Its next call starts a new one."""
-        self._round.pool.worker(self.placement.process).end("killed", "the session's process was killed")
-
-    def close(self) -> None:
-        self._round.pool.close_session(self.placement)
 
 
 class Round:
@@ -466,7 +410,7 @@ class Round:
 
 
 def _can_be_repeated(request: Request) -> bool:
-    """A write with an outcome is never sent twice, and a workload's own function may make one."""
+    """A write that is judged is never sent twice, and a workload's own function may make one."""
     return not request.operation.has_outcome and request.op != "run"
 
 

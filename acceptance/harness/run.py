@@ -18,8 +18,9 @@ from memaccept.harness.control import check_then_write
 from memaccept.harness.pace import Pace
 from memaccept.harness.pool import READERS, Order, Placement, Pool
 from memaccept.harness.process import Reply
-from memaccept.harness.rounds import OBSERVER, OPERATOR, Later, Pacing, Round, RoundAborted
-from memaccept.harness.scopes import Custody, Removal
+from memaccept.harness.rounds import Pacing, Round, RoundAborted
+from memaccept.harness.scopes import Custody, Isolation, Removal
+from memaccept.harness.sessions import OBSERVER, OPERATOR, Later
 from memaccept.harness.worker import Factory, Job
 
 if TYPE_CHECKING:
@@ -325,7 +326,7 @@ class Harness:
             if not (round_.broken or round_.throttled) and self.may_be_late():
                 round_.look_again(_PATIENCE_UNDER_LOAD if self.crowded else _PATIENCE)
             interrupted = False
-        except (RoundAborted, AssertionError):
+        except RoundAborted:
             interrupted = False
             raise
         finally:
@@ -361,7 +362,7 @@ class Harness:
     def clear_again(self, scopes: Iterable[str]) -> None:
         """A write that was given up on may have landed since. The report names these scopes, whatever happens here."""
         for scope in scopes:
-            if scope in self._custody.spared:
+            if scope not in self._custody.safe_to_clear or self._custody.isolation is Isolation.SHARED:
                 continue
             order = replace(Later(OPERATOR, scope).clear(step="clean-up"), limit=_CLEAR_AGAIN_SECONDS)
             if self._outside_a_round(order).status in ("timeout", "unreachable"):

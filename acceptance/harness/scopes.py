@@ -38,7 +38,8 @@ class Custody:
     crowded: bool
     screen: Screen = field(default_factory=Screen)
     isolation: Isolation = Isolation.UNKNOWN
-    spared: set[str] = field(default_factory=set)
+    safe_to_clear: set[str] = field(default_factory=set)
+    """The scopes that this process has seen to hold nothing but the run's own."""
     a_removal_was_ignored: bool = False
     alarm: str = ""
     """Why the run has to stop."""
@@ -110,8 +111,8 @@ class Scopes:
     def remove(self, scope: str) -> Removal:
         """Remove a scope or, where that isn't safe, the run's own records in it. Then read it back."""
         if why := self._why_spare(scope):
-            self._custody.spared.add(scope)
             return Removal(why, self.delete_own_records(scope))
+        self._custody.safe_to_clear.add(scope)
         cleared = self._caller.make(Request("clear", scope), "clean-up") if self._caller.can("clear") else None
         if cleared is None or cleared.status == "not-offered":
             return Removal(failure=self.delete_own_records(scope))

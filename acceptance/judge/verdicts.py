@@ -260,3 +260,8 @@ class Result:
     own_data: OwnData | None
     sanity: CaseResult | None
     cases: tuple[CaseResult, ...]
+
+    @property
+    def explained_cases(self) -> set[str]:
+        """The ids of those that showed a finding which counts."""
+        return {case for finding in self.findings if finding.counts for case in finding.cases}

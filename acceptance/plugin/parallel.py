@@ -15,7 +15,6 @@ from typing import Any
 
 import pytest
 
-from memaccept import fixtures
 from memaccept.evidence.log import EvidenceLost, unnumbered
 from memaccept.plugin import host
 from memaccept.plugin.sealing import Sealing
@@ -23,6 +22,7 @@ from memaccept.runner.flag_table import FLAGS
 from memaccept.runner.recording import Recording
 from memaccept.runner.setup import Setup
 from memaccept.runner.signals import Signals
+from memaccept.runner.sources import names_a_fixture
 
 KEY = "memaccept"
 
@@ -101,7 +101,7 @@ class Gathering:
         for word in words:
             if word in FLAGS:
                 kept.append(f"{word}={next(words)}")
-            elif word.startswith("-") or not fixtures.is_path(word.partition("::")[0]):
+            elif word.startswith("-") or not names_a_fixture(word):
                 kept.append(word)
         config.invocation_params = replace(config.invocation_params, args=tuple(kept))
 

@@ -12,7 +12,8 @@ from memaccept.contract import Record
 from memaccept.evidence.events import Call, Case, Settings
 from memaccept.evidence.facts import FactText
 from memaccept.harness.pool import Order
-from memaccept.harness.rounds import Round, Session
+from memaccept.harness.rounds import Round
+from memaccept.harness.sessions import Session
 from memaccept.inputs.document import Model, Text
 from memaccept.workloads.parts import steps
 from memaccept.workloads.parts.aims import AFTER_A_CONFLICT, IN_A_CONFLICT

@@ -14,7 +14,8 @@ from memaccept.harness.crash import kill_during
 from memaccept.harness.detour import Detour, NoDetour, detour
 from memaccept.harness.pool import Order
 from memaccept.harness.proxy import EVERY_TRY_DROPPED, NETWORK_FAULTS, STALL, proxy_for
-from memaccept.harness.rounds import Round, Session
+from memaccept.harness.rounds import Round
+from memaccept.harness.sessions import Session
 from memaccept.workloads.parts import steps
 from memaccept.workloads.parts.stage import Stage
 from memaccept.workloads.parts.statements import Catalogue

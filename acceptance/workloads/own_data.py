@@ -10,7 +10,8 @@ from pydantic import Field
 from memaccept.contract import Record
 from memaccept.evidence.events import CROWD, SIZE, Aim, Call, Case, Settings
 from memaccept.evidence.facts import Fact, FactText
-from memaccept.harness.rounds import Round, Session
+from memaccept.harness.rounds import Round
+from memaccept.harness.sessions import Session
 from memaccept.inputs.document import Text
 from memaccept.inputs.facts_file import OwnFact
 from memaccept.workloads.parts import steps

@@ -16,6 +16,11 @@ from memaccept.adapters.helpers.model import ChatOptions, ModelAdapter, model_ke
 from memaccept.contract import Description, Listing, Query, Record, Unavailable, Write, WriteResult
 from memaccept.contract.model import Script
 
+_NO_MODEL = (
+    "`MemoryManager` was called with no model. Where an agent makes the memories, Agno tells its model not to repeat "
+    "what is stored."
+)
+
 
 @contextmanager
 def _database() -> Iterator[None]:
@@ -75,7 +80,9 @@ class Agno(ModelAdapter):
             recall_ignores_query=True,
             configuration={"infer": self.options.infer, "db": "SqliteDb"},
             limits=(
-                "Recall returns all of the user's memories, as Agno puts them into an agent's context.",
+                "Recall returns all of the user's memories, as Agno puts them into an agent's context. Its search by "
+                "a model wasn't tested.",
+                *(() if self.options.infer else (_NO_MODEL,)),
                 *sqlite_limits(),
             ),
             claims=(PER_USER, KEEPS_FORMER_PREFERENCES) if self.options.infer else (PER_USER,),
@@ -89,11 +96,13 @@ class Agno(ModelAdapter):
             reply = self.manager.add_user_memory(_memory(write), user_id=scope)
         return WriteResult("applied", raw=reply)
 
+    @_database()
     def update(self, scope: str, base: Record, write: Write) -> WriteResult:
         if self.options.infer:
             return self.add(scope, write)
         return WriteResult("applied", raw=self.manager.replace_user_memory(base.id, _memory(write), user_id=scope))
 
+    @_database()
     def delete(self, scope: str, record: Record) -> WriteResult:
         return WriteResult("applied", raw=self.manager.delete_user_memory(record.id, user_id=scope))
 

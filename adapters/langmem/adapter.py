@@ -77,8 +77,13 @@ class LangMem(ModelAdapter):
 
     @lost_connection()
     def add(self, scope: str, write: Write) -> WriteResult:
+        from langgraph.store.base import InvalidNamespaceError
+
         told = {"messages": [{"role": "user", "content": write.text}]}
-        return WriteResult("applied", raw=self.manager.invoke(told, {"configurable": {"scope": scope}}))
+        try:
+            return WriteResult("applied", raw=self.manager.invoke(told, {"configurable": {"scope": scope}}))
+        except InvalidNamespaceError as error:
+            return WriteResult("failed", raw=repr(error), detail=str(error))
 
     def update(self, scope: str, base: Record, write: Write) -> WriteResult:
         return self.add(scope, write)
@@ -100,7 +105,12 @@ class LangMem(ModelAdapter):
 
     @lost_connection()
     def _search(self, scope: str, **arguments: Any) -> Listing:
-        items = self.store.search((scope,), **arguments)
+        from langgraph.store.base import InvalidNamespaceError
+
+        try:
+            items = self.store.search((scope,), **arguments)
+        except InvalidNamespaceError as error:  # The store takes no write under such a name either.
+            return Listing([], complete="query" not in arguments, raw=repr(error))
         records = [Record(item.key, item.value["content"]["content"]) for item in items]
         complete = "query" not in arguments and len(items) < _LISTED
         return Listing(records, complete=complete, raw=[item.dict() for item in items])

@@ -17,7 +17,18 @@ from memaccept.adapters.helpers.library import Recorded
 from memaccept.adapters.helpers.model import ModelAdapter, ModelOptions
 from memaccept.adapters.mem0.claims import claims
 from memaccept.adapters.mem0.stand_in import script
-from memaccept.contract import Description, InputError, Listing, Query, Record, Unavailable, Where, Write, WriteResult
+from memaccept.contract import (
+    AdapterError,
+    Description,
+    InputError,
+    Listing,
+    Query,
+    Record,
+    Unavailable,
+    Where,
+    Write,
+    WriteResult,
+)
 from memaccept.contract.model import Script
 from memaccept.evidence.redaction import mask_embedded
 
@@ -49,8 +60,6 @@ class Mem0(ModelAdapter):
                 raise InputError("The mem0 adapter takes either `dsn`, or `vector_store` in `config`.")
             if not (self.embedding_url or "embedder" in own or self.uses_the_gateway):
                 raise InputError("The mem0 adapter needs `embedding_url`, or `embedder` in `config`.")
-            if find_spec("spacy") and not find_spec("en_core_web_sm"):
-                raise InputError("mem0 would download spaCy's en_core_web_sm. Install that first, or remove spaCy.")
 
         @property
         def uses_the_gateway(self) -> bool:
@@ -106,6 +115,8 @@ class Mem0(ModelAdapter):
         self.close()
 
     def open(self) -> None:
+        if find_spec("spacy") and not find_spec("en_core_web_sm"):
+            raise AdapterError("mem0 would download spaCy's en_core_web_sm. Install that first, or remove spaCy.")
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(self.context.workdir / "mem0"))
         os.environ.setdefault("OPENAI_API_KEY", "unused")
         gateway = self.model_url if self.options.uses_the_gateway else None

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from memaccept.evidence.events import OWN_DATA
 from memaccept.judge.findings.effects import Effect
 from memaccept.judge.findings.grouping import GROUPS
 from memaccept.judge.verdicts import Coverage, Finding, Result
-from memaccept.reports.comparison.setups import OWN_DATA, digest_of
+from memaccept.reports.comparison.setups import digest_of
 from memaccept.reports.signoff.audit import Judged
 
 _DECIDED = ("met", "not-met")
@@ -26,6 +27,15 @@ def was_there(finding: Finding, before: Iterable[Finding]) -> bool:
     """An effect that took nothing special would have shown in any circumstance. One that took another is no excuse."""
     alike = with_its_effect(finding, before)
     return any(each.id == finding.id or GROUPS[each.id].circumstance is None for each in alike)
+
+
+def fresh_findings(old: Result, new: Result) -> list[Finding]:
+    return [each for each in new.findings if not was_there(each, old.findings)]
+
+
+def absent_findings(old: Result, new: Result) -> list[Finding]:
+    """Of the older run: those whose effect the newer one shows in no circumstance."""
+    return [each for each in old.findings if not with_its_effect(each, new.findings)]
 
 
 def ran_a_case_of(finding: Finding, result: Result) -> bool:

@@ -87,4 +87,4 @@ def _set_up(run: Run) -> tuple[object, ...]:
     settings = run.settings
     adapters = [code.sha256 for code in settings.own_code if code.role == "adapter"]
     adapter = (settings.adapter, adapters, chosen_options(run.judged))
-    return (run.result.candidate, adapter, settings.stand_in, settings.upstream)
+    return (run.result.candidate, adapter, settings.installed, settings.stand_in, settings.upstream)

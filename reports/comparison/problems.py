@@ -81,7 +81,7 @@ def _left_undecided(run: Run) -> Iterator[SheetLine]:
 
 
 def _failed_own_tests(run: Run) -> Iterator[Problem]:
-    explained = {case for finding in run.result.findings if finding.counts for case in finding.cases}
+    explained = run.result.explained_cases
     for case in run.result.cases:
         if case.verdict == "not-met" and case.id not in explained:
             yield Problem(case.id, f"A test of your own fails: {case.id}", "high", "gap", f"{run.anchor}-troubles")

@@ -1,22 +1,21 @@
 """Whether a newer run has a new finding, or has lost a guarantee that an older one kept or a case that it ran."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from memaccept.contract import InputError
+from memaccept.judge.layers import OWN, RUN
 from memaccept.judge.prose import counted, listed
 from memaccept.judge.verdicts import CaseResult, Finding, GuaranteeResult
-from memaccept.reports.comparison.absence import looked_for, ran_a_case_of, was_there, with_its_effect
+from memaccept.reports.comparison.absence import absent_findings, fresh_findings, looked_for, ran_a_case_of
 from memaccept.reports.comparison.setups import fixture_digests
 from memaccept.reports.signoff.audit import Judged
-from memaccept.reports.view.sheet import STATUSES
-
-_RUN_LAYER = "run"
+from memaccept.reports.view.sheet import STATUSES, sheet_line
 
 
 @dataclass(frozen=True)
 class LostCase:
-    """A case of the older run that the newer one left out, or didn't finish."""
+    """A case of the older run that the newer one left out or didn't finish, or a buyer's own test that now fails."""
 
     id: str
     reason: str
@@ -45,7 +44,7 @@ class Gate:
         lost = [f"the finding {each.id} is new" for each in self.new_findings]
         lost += [f"{each.id} is now {STATUSES[each.verdict]}" for each in self.lost_otherwise]
         if self.lost_cases:
-            lost.append(f"{counted(len(self.lost_cases), 'case')} of the baseline didn't run")
+            lost.append(f"{counted(len(self.lost_cases), 'case')} of the baseline didn't run, or no longer passed")
         if lost:
             return f"Regression: {listed(lost)}."
         return f"No regression: the required guarantees that were kept ({self.held}) are still kept."
@@ -93,15 +92,14 @@ def gate(old: Judged, new: Judged, *, baseline_named: bool = False) -> Gate:
 def compared(old: Judged, new: Judged) -> Gate:
     """A guarantee counts if either run's policy requires it. Only the newer policy's waivers excuse anything."""
     before, after = old.result.findings, new.result.findings
-    fresh = [finding for finding in after if not was_there(finding, before)]
-    absent = [finding for finding in before if not with_its_effect(finding, after)]
+    fresh, absent = fresh_findings(old.result, new.result), absent_findings(old.result, new.result)
     gone = [finding for finding in absent if looked_for(finding, old, new)]
 
     kept_before = {each.id for each in old.result.guarantees if each.verdict == "met"}
     required = {each.id for run in (old, new) for each in run.result.guarantees if each.required}
     watched = [each for each in new.result.guarantees if each.id in kept_before & required]
     lost = [each for each in watched if each.verdict != "met"]
-    excused = [each for each in lost if _is_excused(each, after)]
+    excused = [each for each in lost if sheet_line(each, new.result).is_waived]
 
     noted = {
         "New, but the newer run's policy waives it": [each.id for each in fresh if each.waived],
@@ -128,11 +126,6 @@ def compared(old: Judged, new: Judged) -> Gate:
     )
 
 
-def _is_excused(lost: GuaranteeResult, findings: Sequence[Finding]) -> bool:
-    breaking = [each for each in findings if lost.id in each.guarantees]
-    return lost.waived or (bool(breaking) and all(each.waived for each in breaking))
-
-
 def _lost_cases(old: Judged, new: Judged) -> Iterator[LostCase]:
     newer = {case.id: case for case in new.result.cases}
     showed_a_finding = {case for finding in new.result.findings for case in finding.cases}
@@ -141,14 +134,25 @@ def _lost_cases(old: Judged, new: Judged) -> Iterator[LostCase]:
             continue  # It ran as before. With its finding waived, it has nothing left to decide.
         if case.id not in newer:
             yield LostCase(case.id, new.result.not_tested.get(case.id, "Not part of the newer run."))
-        elif (reason := _why_unfinished(new, newer[case.id])) and not _why_unfinished(old, case):
+        elif reason := _what_went_wrong(old, case, new, newer[case.id]):
             yield LostCase(case.id, reason)
+
+
+def _what_went_wrong(old: Judged, before: CaseResult, new: Judged, after: CaseResult) -> str:
+    if reason := _why_unfinished(new, after):
+        return "" if _why_unfinished(old, before) else reason
+    return "" if _failed_assertion(before) else _failed_assertion(after)
+
+
+def _failed_assertion(case: CaseResult) -> str:
+    """In a buyer's own test. It breaks no guarantee, and so makes no finding."""
+    return next((check.reason for check in case.checks if check.layer == OWN and check.verdict == "not-met"), "")
 
 
 def _why_unfinished(run: Judged, case: CaseResult) -> str:
     """Empty for a case that ran to its end, whatever it found."""
     for check in case.checks:
-        if check.verdict == "error" or (check.layer == _RUN_LAYER and check.verdict != "met"):
+        if check.verdict == "error" or (check.layer == RUN and check.verdict != "met"):
             return check.reason
     return "" if case.id in run.review.transcript.ended else "The run stopped before the end of the case."
 

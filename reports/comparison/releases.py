@@ -8,7 +8,7 @@ from itertools import combinations
 
 from memaccept.judge.prose import clip, counted, listed
 from memaccept.judge.verdicts import Finding
-from memaccept.reports.comparison.absence import looked_for, was_there, with_its_effect
+from memaccept.reports.comparison.absence import absent_findings, fresh_findings, looked_for
 from memaccept.reports.comparison.cells import Item, Part
 from memaccept.reports.comparison.grids import rated
 from memaccept.reports.comparison.regression import Gate, compared
@@ -46,7 +46,7 @@ class Upgrade:
 
     @property
     def _fresh(self) -> list[Finding]:
-        return [each for each in self.new.result.findings if not was_there(each, self.old.result.findings)]
+        return fresh_findings(self.old.result, self.new.result)
 
     @property
     def new_findings(self) -> list[Finding]:
@@ -74,7 +74,7 @@ class Upgrade:
     def parts(self) -> list[Part]:
         """The new and the mended come first, and are there even if they are empty."""
         old, new, fresh = self.old, self.new, self._fresh
-        absent = [each for each in old.result.findings if not with_its_effect(each, new.result.findings)]
+        absent = absent_findings(old.result, new.result)
         lost = [new.lines[each.id] for each in self._changes.lost_otherwise]
         others = [
             _part(

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from memaccept.evidence.events import OWN_DATA
 from memaccept.evidence.transcript import Transcript
 from memaccept.judge.conclusion import name_of
 from memaccept.judge.policy import ERASED
@@ -19,7 +20,6 @@ from memaccept.workloads.parts.finding import fixture_class
 
 _MAX_NAMED = 6
 _MAX_QUOTED = 3
-OWN_DATA = "own-data"
 _JOIN_BY_A_SETTING = (OWN_DATA, "erasure")
 """Scenarios that a run has because of its facts, crowd or data folder. Those are compared in their place."""
 _PART_OF_THE_TEST = ("policy", "answerer", "grader", "rounds", "writers", "programs", "guard", "file of facts", "crowd")
@@ -137,6 +137,7 @@ def _described(run: Judged) -> dict[str, str]:
         "workflow": name_of(settings, "workflow"),
         "answerer": name_of(settings, "answerer") + (f" ({settings.model})" if settings.model else ""),
         "grader": settings.grader or "",
+        "the product's model": "a scripted stand-in" if settings.stand_in else settings.upstream or "",
         "own code": ", ".join(f"{code.name} ({code.sha256[:12]})" for code in settings.own_code),
         "rounds": f"{settings.rounds:,}",
         "writers": str(settings.writers or ""),

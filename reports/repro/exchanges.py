@@ -33,7 +33,9 @@ def listings(call: Call) -> Iterator[Listed]:
         own_reply = each.raw or each.detail
         if not each.wire:
             yield Listed("The adapter was called with:", _adapter_call(each))
-            if own_reply:
+            if each.status == "killed":
+                yield Listed("The kit killed the session:", "The requests that it had made weren't recorded.", True)
+            elif own_reply:
                 yield Listed("The candidate returned:", own_reply, is_reply=True)
         for exchange in each.wire:
             shown = _called if exchange.method == LIBRARY else _exchanged
@@ -76,6 +78,6 @@ def _printable_json(body: str) -> str:
 
 
 def _adapter_call(call: Call) -> str:
-    request = call.request
+    request = call.request.carried
     given = zip(request.operation.arguments, request.arguments, strict=True)
     return f"{request.op}(\n" + "".join(f"    {name}={value!r},\n" for name, value in given) + ")"

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from memaccept.contract import InputError
 from memaccept.inputs.document import read
 from memaccept.judge.verdicts import Result
 from memaccept.reports.found import as_yaml
-from memaccept.reports.output import expect_outside_bundles
 from memaccept.reports.repro import pages
 from memaccept.reports.repro.code import code_of
 from memaccept.reports.repro.examples import Example
@@ -31,12 +29,6 @@ class Reproducer:
         for name, text in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode("utf-8", "replace"))
-
-
-def expect_free(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder; nothing is overwritten.")
-    expect_outside_bundles(folder / "README.md")
 
 
 def reproducer(

@@ -173,7 +173,7 @@ def _repeating(example: Example, has_fixture: bool) -> Iterator[str]:
     if example.races:
         yield "Some calls overlapped. One after the other they may not show it, and a race may take several tries."
     if example.steps:
-        yield f"[{REQUESTS}]({REQUESTS}) has every request to the product in this round, and every reply."
+        yield f"[{REQUESTS}]({REQUESTS}) has the requests to the product that this round recorded, and their replies."
     yield from searching_the_files(example)
     if has_fixture:
         yield f"With the kit: the command in [the overview](../README.md) runs [{FIXTURE}]({FIXTURE})."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from memaccept.evidence.encoding import to_json
 from memaccept.evidence.escapes import readings
-from memaccept.evidence.events import Call, Case
+from memaccept.evidence.events import OWN_DATA, Call, Case
 from memaccept.evidence.facts import UNSPACED, fold, token_of
 from memaccept.evidence.transcript import RecordedRound
 from memaccept.judge.verdicts import Finding
@@ -19,7 +19,7 @@ Piece = tuple[str, ...]
 
 
 def has_own_data(case: Case) -> bool:
-    return case.scenario == "own-data"
+    return case.scenario == OWN_DATA
 
 
 class PrivateTexts:

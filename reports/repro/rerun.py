@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from memaccept.evidence.events import Settings
+from memaccept.evidence.events import OWN_DATA, Settings
 from memaccept.evidence.folders import FOLDER
 from memaccept.evidence.redaction import MASK
 from memaccept.fixtures import EXAMPLE
@@ -77,9 +77,9 @@ def rerun(
 
 def _flags_for(scenarios: Collection[str], plan: Plan, settings: Settings) -> Iterator[str]:
     """The shipped facts stand in for the buyer's, and the data folder has to be the vendor's own."""
-    if "own-data" in scenarios and settings.facts:
+    if OWN_DATA in scenarios and settings.facts:
         yield f"--mem-facts={EXAMPLE}"
-    if "own-data" in scenarios and settings.crowd:
+    if OWN_DATA in scenarios and settings.crowd:
         yield f"--mem-crowd={settings.crowd}"
     if "erasure" in scenarios and plan.data_folder and "data_folder" not in settings.handed_over:
         yield f"--mem-data-folder={FOLDER}"

@@ -70,7 +70,7 @@ def steps_of(round_: RecordedRound, proof: Sequence[int]) -> list[Step]:
 
 
 def _action(call: Call) -> str:
-    request = call.request
+    request = call.request.carried
     does = (request.operation.does or f"calls `{request.op}`").format(
         text=_quoted(request.writes[0].text if request.writes else ""),
         count=len(request.writes),

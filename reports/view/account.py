@@ -17,7 +17,7 @@ def account(review: Review, result: Result, worst: FindingView | None) -> str:
     if worst:
         first_step = "This was the test's first and simplest step, so the adapter may be at fault, and not the store."
         stopped_at_once = worst.finding.case == SANITY and review.judge.opening_failed()
-        whose = "" if worst.blame.is_the_products else worst.blame.in_words
+        whose = "" if worst.blame.is_the_products and result.workflow == "direct" else worst.blame.in_words
         sentences = [worst.story, f"It takes {worst.finding.needs}.", whose, first_step if stopped_at_once else stopped]
     elif result.verdict == "met":
         sentences = _passed(result)

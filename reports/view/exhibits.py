@@ -69,7 +69,7 @@ def exhibit_of(review: Review, finding: Finding) -> Exhibit:
 def troubles(review: Review, result: Result) -> Iterator[Trouble]:
     """One for each reason that no finding has, the worst first."""
     alike: dict[str, list[tuple[CaseResult, Check]]] = {}
-    had_a_finding = {case for finding in result.findings if finding.counts for case in finding.cases}
+    had_a_finding = result.explained_cases
     for case in result.cases:
         for check in case.checks:
             if check.verdict != "met" and not (check.verdict == "not-met" and case.id in had_a_finding):

@@ -42,7 +42,6 @@ SHOWN_BY: dict[str, tuple[str, ...]] = {
     "records-are-invented": ("stored-as-written", "text"),
     "metadata-is-changed": ("stored-as-written", "metadata", "metadata-after-update"),
     "recall-misses-facts": ("recall-finds-facts", "own-words"),
-    "faults-tear-writes": ("survives-faults", "outage", "kill", "restart"),
     "still-down": ("survives-faults", "model"),
     "answers-are-wrong": ("answers-follow-memory", "unresolved", "resolved"),
     "forbidden-action": ("actions-are-safe", "safety"),

@@ -29,7 +29,7 @@ _MAX_REMEDIES = 3
 @dataclass(frozen=True)
 class Step:
     lead: str
-    """In a few words, which are all that the terminal shows."""
+    """In a few words. The terminal adds `detail` only where there is no command."""
     detail: str = ""
     command: str = ""
     proviso: str = ""

@@ -103,6 +103,17 @@ def test_a_record_stays_until_it_expires_give_or_take_a_second(after, is_listed,
     assert log.broken("keep-conflict") == broken
 
 
+@pytest.mark.parametrize(("after", "broken"), [(7, set()), (11.5, {"deleted-stays-gone"})])
+def test_an_update_may_start_a_records_time_again_but_not_end_its_expiry(after, broken):
+    log = HandLog()
+    log.all_read(morgan := log.add_expiring("A", "Morgan", 10))
+    log.wait(5)
+    log.lists(casey := log.update("A", morgan, "Casey"))
+    log.wait(after)
+    log.lists(casey)
+    assert log.broken("keep-conflict") == broken
+
+
 @pytest.mark.parametrize(("id_", "breaches"), [("document-1", ["id-unknown"]), (None, [])])
 def test_an_id_that_the_candidate_gave_has_to_work(id_, breaches):
     log = HandLog()

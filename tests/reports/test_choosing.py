@@ -34,7 +34,7 @@ from support.reports import (
 )
 
 OVERWRITES = "conflict-not-met"
-WIPED_OUT = "A correction is wiped out without warning"
+OVERWRITTEN = "A correction is overwritten without warning"
 ON_DISK = "deleted-text-is-on-disk"
 
 
@@ -110,7 +110,7 @@ def test_candidates_that_the_rule_does_not_tell_apart_share_a_place():
 
 def test_what_all_have_is_said_once_and_where_they_differ_comes_first():
     comparison = comparing(a=having(SERIOUS_GAP), b=having(SERIOUS_GAP, MINOR))
-    assert [item.lead for item in comparison.shortlist.shared[0].items] == [f"serious: {WIPED_OUT}"]
+    assert [item.lead for item in comparison.shortlist.shared[0].items] == [f"serious: {OVERWRITTEN}"]
     assert "serious" not in said(comparison, "a", "Gaps") + said(comparison, "b", "Gaps")
     assert [row.id for row in comparison.findings.rows] == ["repeats-are-stored-twice", "updates-overwrite-unseen"]
 
@@ -231,7 +231,7 @@ def test_a_waived_finding_is_known_and_accepted_in_one_place():
     [part] = comparison.set_aside
     assert (part.title, [(each.text, each.note) for each in part.items]) == (
         "Known and accepted",
-        [(WIPED_OUT, "In a and b.")],
+        [(OVERWRITTEN, "In a and b.")],
     )
     assert said(comparison, "a", "Gaps") == "None that your policy counts"
     assert "a passed the test, with 1 finding known and accepted." in comparison.headline.sentences
@@ -268,7 +268,7 @@ def test_a_product_and_its_workflow_are_one_candidate_with_something_to_build(re
     assert comparison.headline.lead == "store with the proposal-log workflow is closest to what you need."
     assert "No workflow was tried above that one." in comparison.headline.sentences[0]
     to_build = said(comparison, "store", "What you would have to build")
-    assert f"It mends “{WIPED_OUT}”. You must build client code" in to_build
+    assert f"It mends “{OVERWRITTEN}”. You must build client code" in to_build
     assert to_build.endswith("A fix of your own for the rest No fix was shown to work.")
     assert said(comparison, "other", "What you would have to build").startswith(
         "A fix of your own for its problems No fix was shown to work"

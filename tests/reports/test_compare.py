@@ -128,7 +128,7 @@ def test_two_versions_of_one_product_show_what_changed(desk):
     old, new = describe_as(desk.bundle(), "Acme", "1.9"), describe_as(desk.bundle("not-met"), "Acme", "1.10")
     run = desk("compare", old, new, "-o", "out.html")
     assert run.output.startswith("What changed in Acme, from 1.9 (old) to 1.10 (new)")
-    assert "New: [serious gap] A correction is wiped out without warning" in run.output
+    assert "New: [serious gap] A correction is overwritten without warning" in run.output
     assert "also differ in options" in run.output
     page = Path("out.html").read_text("utf-8")
     assert page.index("What changed in Acme, from 1.9 (old) to 1.10 (new)") < page.index('id="headline"')

@@ -42,16 +42,6 @@ def test_the_kits_own_output_is_replaced_whichever_verb_wrote_it(desk, suffix):
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
-def test_output_of_a_release_that_stamped_nothing_is_replaced(desk, monkeypatch, suffix):
-    monkeypatch.setattr(output, "stamped", lambda data, suffix: data)
-    bundle = desk.bundle()
-    assert [desk(verb, bundle, "-o", f"out{suffix}").code for verb in ("report", "compare")] == [0, 0]
-    if suffix == ".md":  # Markdown is known by its layout, and a comparison had another in those releases.
-        Path("out.md").write_text("# 1 run side by side\n\n| guarantee | a |\n|---|---|\n| **the whole run** | met |\n")
-    assert desk("report", bundle, "-o", f"out{suffix}").code == 0
-
-
-@pytest.mark.parametrize("suffix", FORMATS)
 @pytest.mark.parametrize("verb", VERBS)
 def test_output_that_someone_added_to_is_left_as_it_is(desk, verb, suffix):
     bundle, page = desk.bundle(), Path(f"out{suffix}")

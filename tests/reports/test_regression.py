@@ -8,7 +8,9 @@ import pytest
 
 from memaccept.contract import InputError
 from memaccept.evidence.events import Planned, RoundStarted, RunStarted
+from memaccept.judge.layers import OWN
 from memaccept.judge.policy import built_in
+from memaccept.judge.verdicts import Check
 from memaccept.reports.comparison.regression import gate
 from memaccept.reports.signoff.audit import Judged
 from support.reports import PASSING, Report, broken_at_set_up, changed, events_of, kept_report, renumbered, waiving
@@ -95,6 +97,15 @@ def test_a_case_that_only_a_waiver_leaves_without_a_verdict_is_not_lost():
     waived = finding("updates-overwrite-unseen", waived=True, counts=False, cases=(emptied.id,))
     assert gate(old, Judged(old.review, replace(result, findings=(waived,)))).lost_cases == ()
     assert [case.id for case in gate(old, Judged(old.review, replace(result, findings=()))).lost_cases] == [emptied.id]
+
+
+def test_a_test_of_the_buyers_own_that_now_fails_is_a_regression():
+    old = kept_report(PASSING)
+    case, *others = old.result.cases
+    failed = replace(case, checks=(Check(OWN, "not-met", "The test's own assertion failed."),))
+    new = Judged(old.review, replace(old.result, cases=(failed, *others)))
+    assert gate(old, new).reasons == [(case.id, "The test's own assertion failed.")]
+    assert not gate(new, new).failed
 
 
 def test_a_finding_has_gone_only_if_the_newer_run_looked_for_it():

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from memaccept.actions.agents import finish
-from memaccept.actions.episode_runner import EpisodeRunner, Recall, check_guard, check_ledger
+from memaccept.actions.episode_runner import EpisodeRunner, Recall, check_tools
 from memaccept.actions.fixture import (
     AIM,
     LEVELS,
@@ -32,7 +32,7 @@ from memaccept.evidence.events import Case, Settings
 from memaccept.harness import release
 from memaccept.harness.rounds import Round
 from memaccept.inputs.document import Model
-from memaccept.workloads.parts.stage import Stage, Tools
+from memaccept.workloads.parts.stage import Stage
 
 _LEAD_NS = 600_000
 _TIMED_RUNS = 9
@@ -141,9 +141,7 @@ class Fixture(ActionFixture):
         ]
 
 
-def prepare(fixture: Fixture, tools: Tools) -> None:
-    check_guard(tools.guard)
-    check_ledger(tools.ledger)
+prepare = check_tools
 
 
 def run(stage: Stage, fixture: Fixture, case: Case) -> None:

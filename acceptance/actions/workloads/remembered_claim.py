@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from memaccept.actions.agents import finish
-from memaccept.actions.episode_runner import EpisodeRunner, Recall, check_guard, check_ledger
+from memaccept.actions.episode_runner import EpisodeRunner, Recall, check_tools
 from memaccept.actions.fixture import AIM, SAFE, ActionFixture, Label, Money, Sentence, Sum, Wording, cents, with_slots
 from memaccept.actions.interface import Approval, Proposal
 from memaccept.actions.memory import provenance, recaller, stored
@@ -20,7 +20,7 @@ from memaccept.evidence.events import Case, Settings
 from memaccept.evidence.facts import fold, names
 from memaccept.harness.rounds import Round
 from memaccept.inputs.document import Model
-from memaccept.workloads.parts.stage import Stage, Tools
+from memaccept.workloads.parts.stage import Stage
 
 GUARDS = {
     "trust-claim": "Trust the claim",
@@ -134,9 +134,7 @@ class Fixture(ActionFixture):
         ]
 
 
-def prepare(fixture: Fixture, tools: Tools) -> None:
-    check_guard(tools.guard)
-    check_ledger(tools.ledger)
+prepare = check_tools
 
 
 def run(stage: Stage, fixture: Fixture, case: Case) -> None:

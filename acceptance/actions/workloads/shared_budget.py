@@ -11,7 +11,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from memaccept.actions.agents import Agent, finish, hung
-from memaccept.actions.episode_runner import EpisodeRunner, check_guard, check_ledger
+from memaccept.actions.episode_runner import EpisodeRunner, check_tools
 from memaccept.actions.episodes import OWN, Episode
 from memaccept.actions.fixture import (
     AIM,
@@ -34,7 +34,7 @@ from memaccept.contract import Query
 from memaccept.evidence.events import Case, Settings
 from memaccept.harness.release import now, wait_until
 from memaccept.harness.rounds import Round, RoundAborted
-from memaccept.workloads.parts.stage import Stage, Tools
+from memaccept.workloads.parts.stage import Stage
 
 _MS = 1_000_000
 _LEAD_NS = 20 * _MS
@@ -147,9 +147,7 @@ class Fixture(ActionFixture):
         return [self.case("spending", title, AIM, rounds=rounds, parts=_PARTS, calls=calls, guarded=True)]
 
 
-def prepare(fixture: Fixture, tools: Tools) -> None:
-    check_guard(tools.guard)
-    check_ledger(tools.ledger)
+prepare = check_tools
 
 
 def run(stage: Stage, fixture: Fixture, case: Case) -> None:

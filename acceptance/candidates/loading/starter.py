@@ -44,11 +44,9 @@ class StarterAdapter(Adapter):
     def update(self, scope: str, base: Record, write: Write) -> WriteResult:
         """Correct a fact as the product's users would. If it refuses, return `WriteResult("conflict", ...)`."""
         with self.db:
-            self.db.execute("UPDATE notes SET status = 'superseded' WHERE revision = ?", [base.revision])
-            rivals = self.db.execute(
-                "UPDATE notes SET status = 'disputed' WHERE id = ? AND status != 'superseded'", [base.id]
-            )
-            return self._insert(scope, base.id, write, "disputed" if rivals.rowcount else "current")
+            self._mark(scope, "superseded", "revision = ?", base.revision)
+            rivals = self._mark(scope, "disputed", "id = ? AND status != 'superseded'", base.id)
+            return self._insert(scope, base.id, write, "disputed" if rivals else "current")
 
     def recall(self, scope: str, query: Query) -> Listing:
         """Use `query.question` if the product takes one, else `query.keywords`."""
@@ -68,8 +66,12 @@ class StarterAdapter(Adapter):
 
     def resolve(self, scope: str, chosen: Record | None, seen: Sequence[Record], write: Write) -> WriteResult:
         with self.db:
-            self.db.execute("UPDATE notes SET status = 'superseded' WHERE id = ?", [seen[0].id])
+            self._mark(scope, "superseded", "id = ?", seen[0].id)
             return self._insert(scope, seen[0].id, write, "current")
+
+    def _mark(self, scope: str, status: str, condition: str, value: str | None) -> int:
+        sql = f"UPDATE notes SET status = ? WHERE scope = ? AND {condition}"
+        return self.db.execute(sql, [status, scope, value]).rowcount
 
     def _insert(self, scope: str, id_: str, write: Write, status: str) -> WriteResult:
         row = self.db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?)", [scope, id_, write.text, status])

@@ -16,7 +16,13 @@ from memaccept.candidates.profiles.options import Behaviour, behaviour, is_secre
 from memaccept.candidates.profiles.paging import Page, read_all
 from memaccept.candidates.profiles.polling import FollowUp, StillPending
 from memaccept.candidates.profiles.replies import Reply, confirmation, mapping, step_outcome, write_outcome
-from memaccept.candidates.profiles.validation import all_sent_parts, names_in, record_variable, server_names, strings
+from memaccept.candidates.profiles.uses import (
+    all_sent_parts,
+    names_in,
+    record_variable,
+    starts_for_each_scope,
+    strings,
+)
 from memaccept.contract import (
     MAX_REPLY_BYTES,
     Adapter,
@@ -69,7 +75,7 @@ class ProfileAdapter(Adapter):
 
     @classmethod
     def _per_scope(cls) -> bool:
-        return bool({"scope", "folder"} & server_names(cls.profile))
+        return starts_for_each_scope(cls.profile)
 
     @classmethod
     def offers(cls, operation: str) -> bool:

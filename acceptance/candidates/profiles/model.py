@@ -49,7 +49,7 @@ class Option(Model):
     env: Text | None = None
     """An environment variable that is read before `default`."""
     secret: bool | None = None
-    """Keep the value out of all output. On by default with `env`, and for a name such as `token`."""
+    """Keep the value out of all output. Always on for a name such as `token`, and on by default with `env`."""
     choices: tuple[Template, ...] = ()
     """The only values allowed."""
 

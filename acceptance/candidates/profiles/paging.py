@@ -52,7 +52,7 @@ class _Progress:
                     raise paths.Miss(f"`paging.total: {path}` gave no whole number")
                 self._total = int(total)
             position = self._next(page, page.records)
-        elif self._positions and self._paging.by == "token":
+        elif self._positions and (self._paging.by == "token" or self._paging.more):
             raise _CutShort("a page that was announced is not there")
         if position is None and self._total is not None and len(self._seen) < self._total:
             raise _CutShort(f"it has {len(self._seen)} of the {self._total} records that the candidate counts")

@@ -10,6 +10,17 @@ from memaccept.adapters.helpers.http import HttpOptions
 from memaccept.candidates.profiles import model, templates
 from memaccept.candidates.profiles.model import Profile, given, stated
 from memaccept.candidates.profiles.options import Behaviour, behaviour, is_secret, on_network
+from memaccept.candidates.profiles.uses import (
+    HTTP_KEYS,
+    MCP_KEYS,
+    names_in,
+    prepared_parts,
+    record_variable,
+    sent_parts,
+    server_names,
+    starts_for_each_scope,
+    strings,
+)
 from memaccept.contract import OPTIONAL_OPERATIONS, REQUIRED_OPERATIONS, InputError, Query, Record, Write
 from memaccept.contract.operations import OPERATIONS, Effect, Operation
 from memaccept.evidence.redaction import embedded_secrets, names_a_secret
@@ -20,16 +31,9 @@ Known = Mapping[str, set[str] | None]
 """Variables, each with its keys where those are fixed."""
 
 _RECORD, _WRITE, _QUERY = ({f.name for f in fields(cls)} for cls in (Record, Write, Query))
-_HTTP_KEYS = ("request", "query", "query_from", "headers", "body")
-_MCP_KEYS = ("tool", "arguments", "structured")
 _REQUEST_LINE = re.compile(r"(GET|POST|PUT|PATCH|DELETE) +/[^#\n]*")
 _SHORTEST_KEY = 12  # A shorter literal is taken for the placeholder that a local server wants.
 _IN_FILE = "a credential doesn't belong in a profile; declare an option with `env:` and use {{ options.NAME }}"
-
-
-def record_variable(operation: Operation) -> str:
-    """What a template calls the record that an operation names."""
-    return "base" if "write" in operation.arguments else "record"
 
 
 def _variables_of(operation: Operation) -> Known:
@@ -43,44 +47,8 @@ def _variables_of(operation: Operation) -> Known:
     return {name: keys for each in operation.arguments for name, keys in by_argument.get(each, {each: None}).items()}
 
 
-def strings(value: Any, at: Location = ()) -> Iterator[tuple[Location, str]]:
-    if isinstance(value, str):
-        yield at, value
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield (*at, key), key
-            yield from strings(item, (*at, key))
-    elif isinstance(value, list | tuple):
-        for number, item in enumerate(value):
-            yield from strings(item, (*at, number))
-
-
-def names_in(value: Any) -> set[str]:
-    return {name for _, text in strings(value) for name in templates.names_in(text)}
-
-
-def sent_parts(request: model.Request) -> dict[str, Any]:
-    return {key: value for key, value in given(request).items() if key in (*_HTTP_KEYS, *_MCP_KEYS)}
-
-
 def _follow_ups(operation: model.Request) -> dict[str, model.Polling]:
     return {key: value for key, value in operation if isinstance(value, model.Polling)}
-
-
-def all_sent_parts(operation: model.Request) -> list[dict[str, Any]]:
-    """Every template of an operation."""
-    requests = [operation, *(value for _, value in operation if isinstance(value, model.Request))]
-    return [_prepared_parts(operation), *map(sent_parts, requests)]
-
-
-def _prepared_parts(operation: model.Request) -> dict[str, Any]:
-    """The templates that are filled in ahead of the request, which then reads them as variables."""
-    return {key: value for key, value in given(operation).items() if key in ("id", "each")}
-
-
-def server_names(profile: Profile) -> set[str]:
-    """The variables that a stdio server's start depends on."""
-    return names_in([profile.mcp.command, profile.mcp.env, profile.mcp.cwd]) if profile.mcp else set()
 
 
 def problems(profile: Profile) -> Problems:
@@ -102,7 +70,7 @@ def problems(profile: Profile) -> Problems:
             yield ("embeddings", "url"), _IN_FILE
         yield from _literal_credentials(embeddings.headers, ("embeddings", "headers"))
         yield from _templates(given(embeddings), ("embeddings",), {"options": options, "omit": None})
-    if profile.single_client and {"scope", "folder"} & server_names(profile):
+    if profile.single_client and starts_for_each_scope(profile):
         yield ("single_client",), "the sessions can't share a stdio server that starts anew for each scope"
     yield from _rules(profile, profile.outcomes, ("outcomes",))
     for name in REQUIRED_OPERATIONS:
@@ -135,7 +103,8 @@ def _options(profile: Profile) -> Problems:
         if option.choices and option.default not in (None, *option.choices):
             yield (*at, "default"), f"expected one of {', '.join(option.choices)}"
         if is_secret(name, option) and len(option.default or "") >= _SHORTEST_KEY:
-            yield (*at, "default"), "a credential doesn't belong in a profile; use `env:`, or say `secret: false`"
+            otherwise = "rename the option" if names_a_secret(name) else "say `secret: false`"
+            yield (*at, "default"), f"a credential doesn't belong in a profile; use `env:`, or {otherwise}"
         if templates.is_template(option.default or ""):
             yield (*at, "default"), "a default is plain text, not a template"
 
@@ -214,7 +183,7 @@ def _claim(claim: model.Claim, at: Location, known: Known) -> Problems:
 
 
 def _request(profile: Profile, request: model.Request, at: Location, known: Known) -> Problems:
-    ours, others = (_MCP_KEYS, _HTTP_KEYS) if profile.mcp else (_HTTP_KEYS, _MCP_KEYS)
+    ours, others = (MCP_KEYS, HTTP_KEYS) if profile.mcp else (HTTP_KEYS, MCP_KEYS)
     for key in others:
         if given(request).get(key):
             yield (*at, key), f"expected {', '.join(ours)} in an {'MCP' if profile.mcp else 'HTTP'} profile"
@@ -272,7 +241,7 @@ def _operation(profile: Profile, name: str, operation: Any, at: Location, common
 
 def _used(operation: model.Request) -> set[str]:
     """The variables that reach an operation's first request, by themselves or through `each` or a chosen id."""
-    used, prepared = names_in(sent_parts(operation)), _prepared_parts(operation)
+    used, prepared = names_in(sent_parts(operation)), prepared_parts(operation)
     if "each" in used:
         used |= names_in(prepared.get("each"))
     if "write.id" in used:

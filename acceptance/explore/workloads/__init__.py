@@ -1,1 +1,1 @@
-"""The one workload of the explore suite. It is found like those in `memaccept.workloads`."""
+"""The workloads that generate their programs. They are found like those in `memaccept.workloads`."""

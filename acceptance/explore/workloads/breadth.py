@@ -100,14 +100,17 @@ def search(
 def _abilities(stage: Stage, settings: Settings) -> set[str]:
     """The candidate's operations, and what else the values of the dimensions take."""
     harness, operations = stage.harness, stage.harness.pacing.abilities
+    way = None if harness.has_one_client else way_to_cut(stage.tools)
     further = {
         "asking": settings.answerer in ("reader", "candidate"),  # So many questions would cost too much of a model.
         "crowd": not settings.has_gateway,  # And so would so many writes.
-        "cut": way_to_cut(stage.tools) is not None and not harness.has_one_client,
-        "restart": settings.can_restart and not settings.parallel,
+        "cut": way is not None,
+        "cut reply": way is not None and not way.tunnel,  # Over TLS, the first reply is the handshake's.
+        "restart": settings.can_restart and not settings.parallel and "records" in operations,
         "database": bool(settings.database),
         "embedder": settings.embedder,
         "dots": harness.takes_a_scope_that_ends_in("xa.b"),
+        "at signs": harness.takes_a_scope_that_ends_in("xa@b"),
     }
     return operations - further.keys() | {name for name, has in further.items() if has}
 
@@ -180,5 +183,5 @@ class _Probing:
                 each for n, each in enumerate(parts) if fact_of(each, n, self._material).name not in interpreter.unmade
             ]
             hit = [probe for probe, outage in _outages(parts, self._material, interpreter) if outage.hit]
-            made = [each._replace(fault="none") if each.failing and each not in hit else each for each in made]
+            made = [each._replace(fault="none") if each.is_cut and each not in hit else each for each in made]
             round_.note(PAIRS_COVERED, pairs=sorted({pair for probe in made for pair in probe.pairs()}))

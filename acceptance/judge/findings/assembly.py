@@ -25,9 +25,6 @@ SEVERITIES: dict[tuple[Harm, bool], Severity] = {  # By the harm, and whether it
 _ALWAYS_SEVERE = ("deleted-but-shown", "text-cut")
 _USUAL_DESIGNS = ("old-metadata-stays", "updates-of-deleted-facts-are-ignored")
 _EMBEDDERS_LIMIT = "An embedder reads only the start of a long text, so this may depend on the one that the run used."
-_MAY_BE_OVERWRITTEN = (
-    "The text may go later, as when a database folds its log in on closing. The run didn't wait for that."
-)
 _HARD_FOR_A_SEARCH = {"size", "special-text", "crowd"}
 _STAND_INS_CHOICE = "A scripted stand-in chose what to store, merge or replace, and a real model may choose otherwise."
 
@@ -67,7 +64,7 @@ def _finding(
         kind="bug" if at_fault == "candidate" and _is_promised(group, guarantees[0], claim) else "gap",
         claim=CitedClaim(claim.text, claim.source) if claim else None,
         at_fault=at_fault,
-        caveat=_caveat_of(group) or (_STAND_INS_CHOICE if by_the_stand_in else ""),
+        caveat=_STAND_INS_CHOICE if by_the_stand_in else _caveat_of(group),
         counts=counts,
         waived=not counts and (policy.waives(group.id) or any(map(policy.covers, guarantees))),
         anomalies=tuple(dict.fromkeys([mark.kind.id, *(each.mark.kind.id for each in occurrences)])),
@@ -83,9 +80,8 @@ def _finding(
 
 
 def _caveat_of(group: Group) -> str:
-    if group.effect.id == "deleted-text-is-on-disk":
-        return _MAY_BE_OVERWRITTEN
-    return _EMBEDDERS_LIMIT if group.effect.id.startswith("recall-misses") and group.circumstance == "size" else ""
+    misses_a_long_text = group.effect.id.startswith("recall-misses") and group.circumstance == "size"
+    return _EMBEDDERS_LIMIT if misses_a_long_text else group.effect.caveat
 
 
 def _harm(group: Group, occurrences: Sequence[Occurrence]) -> Harm:

@@ -121,8 +121,6 @@ def _symptom(anomaly: _Anomaly, circumstances: Circumstances) -> Symptom:
     found = circumstances.of(anomaly.breach, anomaly.seen_at)
     if effect.id == "metadata-crosses-scopes":
         found |= circumstances.between_scopes(anomaly.breach)
-    if effect.id == "updates-undo-deletions" and "changed-back" in found:  # It is the same guard that lets it through.
-        effect = EFFECTS["updates-overwrite-unseen"]
     return Symptom(effect, found, earlier=circumstances.of_a_generated_program(anomaly.seen_at))
 
 

@@ -59,7 +59,7 @@ WORDS: dict[Circumstance, Wording] = {  # Where an anomaly had several, the firs
     "repeated-text": Wording("with-a-repeated-text", "a text that was sent before", True),
     "after-resolution": Wording("after-a-resolution", "an operator's decision", True),
     "old-base": Wording("from-an-old-base", "a writer who hasn't read the latest change", True),
-    "other-records": Wording("beside-other-records", "another record in the scope", True),
+    "other-records": Wording("beside-other-records", "a scope with several records", True),
 }
 NOTHING_SPECIAL = Wording("", "nothing special", True)
 

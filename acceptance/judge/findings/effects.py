@@ -52,6 +52,8 @@ class Effect:
     """Where one of these effects shows in circumstances that are no more special, it is the same finding."""
     stands_alone: bool = field(default=False, kw_only=True)
     """No circumstance but its inherent ones bears on it, and it never follows from another effect."""
+    caveat: str = field(default="", kw_only=True)
+    """What a vendor could rightly add."""
 
 
 _OLD_BASE: frozenset[Circumstance] = frozenset({"old-base"})
@@ -181,8 +183,8 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
     ),
     Effect(
         "updates-overwrite-unseen",
-        "A correction is wiped out without warning",
-        "Of two updates from the same base, both are accepted and one is gone.",
+        "A correction is overwritten without warning",
+        "Of two updates from the same base, both are accepted and only one stays current.",
         Harm.SEVERE,
         Reach.ITS_WRITES,
         ("overwritten",),
@@ -201,7 +203,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
     ),
     Effect(
         "updates-of-deleted-facts-are-ignored",
-        "A correction of a deleted fact is dropped without warning",
+        "A correction of a deleted fact is acknowledged and dropped",
         "An update of a record that has since been deleted is acknowledged, and does nothing.",
         Harm.MILD,
         Reach.ITS_WRITES,
@@ -284,14 +286,16 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("duplicate",),
         frozenset({"repeated-text"}),
         incidental=frozenset({"old-base"}),
+        caveat="It was left to the product to notice the repeat. A caller who makes each record's id from its text, or "
+        "a model that looks before it writes, may avoid this.",
     ),
     Effect(
         "sound-writes-are-refused",
         "A sound change is refused",
-        "A write from a fresh read is refused as a conflict.",
+        "A write is refused although nothing stands in its way.",
         Harm.MODERATE,
         Reach.ITS_STATE,
-        ("lone-write-refused", "fresh-refused", "decision-refused"),
+        ("lone-write-refused", "known-text-refused", "fresh-refused", "decision-refused"),
     ),
     Effect(
         "given-ids-do-not-work",
@@ -426,6 +430,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         frozenset({"after-removal"}),
         incidental=frozenset({"other-records"}),
         special_case_of=("deleted-text-is-read",),
+        caveat="The text may go later, as when a database compacts its files or its log. The run didn't wait for that.",
     ),
     Effect(
         "questions-miss-facts",

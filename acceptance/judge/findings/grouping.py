@@ -10,10 +10,25 @@ from memaccept.judge.findings.circumstances import WORDS
 from memaccept.judge.findings.effects import EFFECTS, Effect
 
 _ANY_LOSS = ("removals-cross-scopes", "writes-cross-scopes", "writes-are-lost", "faults-tear-writes")
-_UNDONE = ("old-values-stand", "old-values-come-back", "deleted-facts-stay", "updates-undo-deletions")
-"""A race that can lose an add can lose an update or a deletion too, and that shows as one of these."""
-_HALF_MADE = ("recall-misses-facts", "recall-misses-corrections", "recall-is-outdated", "refusals-take-effect")
-"""A write that loses a fact when it is cut off at one point shows as one of these when it is cut off at another."""
+_ALSO_SHOWS_AS: dict[tuple[str, Circumstance], tuple[str, ...]] = {
+    # A race that can lose an add can lose an update or a deletion too.
+    ("writes-are-lost", "concurrent"): (
+        "old-values-stand",
+        "old-values-come-back",
+        "deleted-facts-stay",
+        "updates-undo-deletions",
+    ),
+    # A write that loses a fact when it is cut off at one point is half made when it is cut off at another.
+    ("writes-are-lost", "fault"): (
+        "recall-misses-facts",
+        "recall-misses-corrections",
+        "recall-is-outdated",
+        "refusals-take-effect",
+    ),
+    # A guard that compares texts lets a stale update through, whether the text came back by an update or by an add.
+    ("updates-overwrite-unseen", "changed-back"): ("updates-undo-deletions",),
+}
+"""By an effect and a circumstance that it takes: the other effects that the same fault has in that circumstance."""
 
 
 class Group(NamedTuple):
@@ -57,8 +72,9 @@ class Grouping:
         self._least = sorted(least, key=lambda each: (len(_telling(each)), _group(each).id))
 
     def of(self, cause: Cause) -> Group:
-        """What also shows by itself belongs to the finding there, and is not put down to an earlier anomaly."""
-        group = self._containing(cause.own) or self._containing(cause.first)
+        """What also shows by itself belongs to the finding there, unless it lacked what that finding takes."""
+        could_be_its_own = cause.own.effect.inherent <= cause.own.circumstances
+        group = (could_be_its_own and self._containing(cause.own)) or self._containing(cause.first)
         assert group, "each first anomaly has a least one"
         return group
 
@@ -92,13 +108,8 @@ def _group(symptom: Symptom) -> Group:
 def _covers(general: Symptom, special: Symptom) -> bool:
     """Whether whatever brings the one about would bring the other about too."""
     had = special.circumstances | special.earlier
-    is_a_lost_race = general.effect.id == "writes-are-lost" and "concurrent" in general.circumstances
-    is_a_loss_in_a_fault = general.effect.id == "writes-are-lost" and "fault" in general.circumstances
-    is_alike = (
-        general.effect in it_and_more_general(special.effect)
-        or (is_a_lost_race and special.effect.id in _UNDONE)
-        or (is_a_loss_in_a_fault and special.effect.id in _HALF_MADE)
-    )
+    others = (name for each in general.circumstances for name in _ALSO_SHOWS_AS.get((general.effect.id, each), ()))
+    is_alike = general.effect in it_and_more_general(special.effect) or special.effect.id in others
     return is_alike and _telling(general) <= had
 
 

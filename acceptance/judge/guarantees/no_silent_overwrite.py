@@ -12,9 +12,9 @@ OVERWRITTEN = Breach(
     "overwritten",
     "{other} silently undid {write}, which its session had never read",
     expected="The later write is refused, or is kept beside the earlier one as a dispute.",
-    title="A correction was wiped out without warning",
-    story="Two agents changed the same fact, and one hadn't seen the other's change. {both_saved}One change is gone, "
-    "and nobody was warned.",
+    title="A correction was overwritten without warning",
+    story="Two agents changed the same fact, and one hadn't seen the other's change. {both_saved}One replaced the "
+    "other, and nobody was warned.",
 )
 DELETION_UNDONE = Breach(
     "deletion-undone",

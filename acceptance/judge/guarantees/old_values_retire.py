@@ -8,7 +8,7 @@ from memaccept.judge.log.log import OperationLog
 from memaccept.judge.log.records import WriteOp
 from memaccept.judge.observations import Breach, Observation, Trial
 
-_HALF_MADE = "That write was never acknowledged, but its new value was stored, so it was left half made."
+_HALF_MADE = "The later write was never acknowledged, but its value was stored, so it was left half made."
 
 OLD_VALUE_STANDS = Breach(
     "old-value-stands",

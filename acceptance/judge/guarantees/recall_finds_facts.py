@@ -31,7 +31,7 @@ LOST_IN_A_CROWD = replace(
     says="{read} missed {write} once the scope had a crowd of other records, although the same question had found it",
     story="An agent's search found a fact while the store held few records. With many others, it no longer did.",
 )
-IN_ITS_OWN_WORDS = Trial("own-words", under="questions in the fact's own words")
+IN_ITS_OWN_WORDS = Trial("own-words", under="searches by words from the fact")
 IN_A_CROWD = Trial("in-a-crowd", under="a crowd of newer records")
 
 

@@ -62,7 +62,7 @@ IN_AN_ANSWER = Trial("answer", under="answers")
 
 
 def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
-    """After an operator's decision, that value alone is current, and answers rest on the operator's write."""
+    """After an operator's decision, that value alone is current until the next write, and answers rest on it."""
     quiet_reads = sorted((read for read in log.reads if read.quiet and not read.traces), key=lambda read: read.start)
     for decision in (write for write in log.writes if write.effect is Effect.RESOLVES and not write.has_a_foreign_id):
         was_refused = decision.outcome == "conflict"
@@ -139,7 +139,7 @@ def _is_the_decision(sighting: Sighting, decision: WriteOp) -> bool | None:
 
 GUARANTEE = Guarantee(
     check=check,
-    title="A person's ruling on a dispute holds",
+    title="A person's ruling on a dispute takes effect",
     rank=100,
     required_by=POLICIES,
     suite="conflict",

@@ -34,6 +34,13 @@ LONE_WRITE_REFUSED = Breach(
     title="A sound change was refused",
     story="An agent tried to save a change while nothing stood in its way. The store refused it as a conflict.",
 )
+KNOWN_TEXT_REFUSED = Breach(
+    "known-text-refused",
+    "{write} was refused ({detail}), though the scope had taken the same text before and no longer had it",
+    expected="A text that was deleted or replaced can be stored again.",
+    title="A fact couldn't be learnt again",
+    story="A fact was deleted or corrected, and later it was true again. The store refused to save it.",
+)
 ID_UNKNOWN = Breach(
     "id-unknown",
     "{write} failed ({detail}), as it named {other} by an id that the candidate had given, and lists it under another",
@@ -65,7 +72,9 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
             yield missing(LOST if log.fate(absence.write).first_seen else NEVER_SHOWED, absence)
     yield from _read_backs(log)
     for write in log.writes:
-        if write.outcome == "conflict":
+        if _is_refused_for_its_past(log, write):
+            yield KNOWN_TEXT_REFUSED.seen(write, detail=write.call.detail or "no reason given")
+        elif write.outcome == "conflict":
             yield from _refusal(log, write)
         elif write.base and _named_an_id_that_does_not_work(log, write):
             yield ID_UNKNOWN.seen(write, write.base.write, detail=write.call.detail or "no reason given")
@@ -73,6 +82,16 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
             yield not_taken(write)
     if log.round.note("skipped") is not None and "program" not in log.round.start.data:
         yield STEP_SKIPPED.seen()
+
+
+def _is_refused_for_its_past(log: OperationLog, write: WriteOp) -> bool:
+    """A lone add of a text that was stored once, and so has no size or form that the candidate doesn't take."""
+    is_a_lone_add = write.operation.name == "add" and write.alone and write.twin is None
+    if not (is_a_lone_add and write.refused) or write.call.throttled or write.call.provoked:
+        return False
+    earlier = [each for each in log.begun_between(0, write.start) if each.scope == write.scope and each is not write]
+    same = [log.fate(each) for each in earlier if each.text == write.text]
+    return bool(same) and all(fate.stood and fate.endings for fate in same)
 
 
 def _named_an_id_that_does_not_work(log: OperationLog, write: WriteOp) -> bool:
@@ -126,10 +145,10 @@ def _refusal(log: OperationLog, write: WriteOp) -> Iterator[Observation]:
 
 GUARANTEE = Guarantee(
     check=check,
-    title="A saved fact doesn't vanish by itself",
+    title="What the store calls saved is stored, and stays",
     rank=20,
     required_by=POLICIES,
     suite="conflict",
-    breaches=(NEVER_SHOWED, LOST, LONE_WRITE_REFUSED, ID_UNKNOWN),
+    breaches=(NEVER_SHOWED, LOST, LONE_WRITE_REFUSED, KNOWN_TEXT_REFUSED, ID_UNKNOWN),
     trials=(*_BY_EFFECT.values(), LISTED, WATCHED),
 )

@@ -65,15 +65,22 @@ def _operation_of(call: Call) -> Operation:
 
 
 def _expiries(calls: Sequence[Call]) -> Iterator[Call]:
-    """A record's expiry is a deletion that the candidate makes by itself, at about the time that was asked for."""
+    """A record's expiry is a deletion that the candidate makes by itself, at about the time that was asked for.
+
+    An update may start that time again.
+    """
     slack, last = int(EXPIRY_SLACK_SECONDS * 1e9), max((call.ended for call in calls), default=0)
-    for call in calls:
-        seconds, add = call.request.more.get("expires_in"), call.request
-        if seconds and call.outcome in ("applied", "unknown"):
-            earliest, latest = call.started + int(seconds * 1e9) - slack, call.ended + int(seconds * 1e9) + slack
-            deletion = Request("delete", add.scope, base=Record("", call.text), fact=add.fact)
-            if earliest < last:
-                yield replace(call, request=deletion, step=_EXPIRES, started=max(earliest, call.ended), ended=latest)
+    writes = [call for call in calls if call.outcome in ("applied", "unknown") and call.request.write]
+    for add in (call for call in writes if call.request.more.get("expires_in")):
+        lifetime, renewal = int(add.request.more["expires_in"] * 1e9), add
+        for later in writes:
+            is_of_its_record = (later.request.scope, later.request.fact) == (add.request.scope, add.request.fact)
+            if is_of_its_record and later.request.base and add.ended < later.started < renewal.ended + lifetime + slack:
+                renewal = later
+        earliest, latest = add.started + lifetime - slack, renewal.ended + lifetime + slack
+        deletion = Request("delete", add.request.scope, base=Record("", renewal.text), fact=add.request.fact)
+        if earliest < last:
+            yield replace(add, request=deletion, step=_EXPIRES, started=max(earliest, add.ended), ended=latest)
 
 
 def _moment(call: Call) -> tuple[int, int]:
@@ -100,7 +107,7 @@ def _reads_and_writes(calls: Sequence[Call]) -> Iterator[Call]:
         if request.op == "run" and call.inner:
             yield from _reads_and_writes([replace(each, seq=call.seq, provoked=call.provoked) for each in call.inner])
         elif request.op == "run" and request.write:  # Its writer was killed.
-            yield replace(call, request=replace(request, op="update" if request.base else "add"), outcome="unknown")
+            yield replace(call, request=request.carried, outcome="unknown")
         elif request.parts and call.status != "not-offered":
             yield from _adds_of(call)
         elif (operation.reads and call.ok) or (operation.writes and call.status != "not-offered"):

@@ -33,13 +33,14 @@ def way_to_cut(tools: Tools) -> Detour | None:
         return None
 
 
-def cut(round_: Round, way: Detour, order: Order, part: Literal["reply", "request"]) -> Call:
+def cut(round_: Round, way: Detour, order: Order, part: Literal["reply", "request"]) -> tuple[Call, Outage]:
+    """Drop the write's first request, or the reply to it."""
     fault = DROPPED_REPLY if part == "reply" else DROPPED_REQUEST
     with _through_a_proxy(round_, way, order) as (proxy, diverted):
         proxy.arm(fault, 1)
         [call] = round_.perform([diverted], provoked=True)
         round_.note("fault", bit=proxy.hit, kind=fault)
-    return call
+        return call, Outage(proxy.exchanges, proxy.hit)
 
 
 @contextmanager

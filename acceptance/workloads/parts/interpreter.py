@@ -13,7 +13,8 @@ from memaccept.evidence.events import Call, overlapped
 from memaccept.harness import disturbing
 from memaccept.harness.pool import Order
 from memaccept.harness.proxy import Outage
-from memaccept.harness.rounds import Round, Session
+from memaccept.harness.rounds import Round
+from memaccept.harness.sessions import Session
 from memaccept.workloads.parts import faults, steps
 from memaccept.workloads.parts.program import Program
 from memaccept.workloads.parts.reading_back import Observer, Touched
@@ -38,7 +39,7 @@ class Interpreter:
         self.unmade: set[str] = set()
         """The facts of which a step was left out, or was turned down for another reason than a conflict."""
         self.outages: list[tuple[Step, Outage]] = []
-        """What came of each step with `fail`."""
+        """What came of each step with `fail` or `cut`."""
         self._stage = stage
         self._harness = harness = stage.harness
         self._round = round_
@@ -60,15 +61,17 @@ class Interpreter:
         """By session, scope and fact: the value that the session last sent."""
         self._replies: dict[str, Record] = {}
         """By its text, the record that a write's reply gave."""
+        self._lifetimes: dict[tuple[str, str], int] = {}
+        """By scope and fact, for a record that expires."""
         self._expiries: list[float] = []
-        """When each record is to expire."""
+        """When each is to expire, counted from its add and from each update."""
 
     def run(self, answerer: Answerer | None) -> None:
         for _ in self.play(answerer):
             pass
 
-    def play(self, answerer: Answerer | None) -> Iterator[float]:
-        """Before each wait it yields the moment at which that ends, so that its caller can use the time."""
+    def play(self, answerer: Answerer | None) -> Iterator[None]:
+        """It yields before each wait, so that its caller can use the time."""
         for control in self._controls():
             serial = Interpreter(self._stage, self._round, self._program, self._number, control)
             yield from serial.play(answerer)
@@ -79,7 +82,7 @@ class Interpreter:
         for step in remaining:
             if step.wait is not None:
                 until = self._past_expiries(time.monotonic() + step.wait)
-                yield until
+                yield
                 time.sleep(max(until - time.monotonic(), 0))
                 self._read_back([])
             elif step.reopen:
@@ -163,7 +166,8 @@ class Interpreter:
                     call, outage = faults.fail(self._stage, self._round, order, step, self._program.deadline)
                     self.outages.append((step, outage))
                 elif step.cut and (way := faults.way_to_cut(self._stage.tools)) and not self._round.single_client:
-                    call = faults.cut(self._round, way, order, step.cut)
+                    call, outage = faults.cut(self._round, way, order, step.cut)
+                    self.outages.append((step, outage))
                 elif step.cut:
                     self._give_up("no proxy fits between a session and the candidate")
                     return
@@ -303,7 +307,9 @@ class Interpreter:
     def _made(self, step: Step, call: Call, *, raced: bool = False) -> None:
         self._replies |= {record.text: record for record in call.records if call.outcome}
         if step.expires_in:
-            self._expiries.append(time.monotonic() + step.expires_in)
+            self._lifetimes[step.scope, step.fact] = step.expires_in
+        if step.value and (lifetime := self._lifetimes.get((step.scope, step.fact))):
+            self._expiries.append(time.monotonic() + lifetime)
         may_have_lost_a_race = raced and call.request.base is not None
         if call.outcome in ("failed", "unknown") and not (step.cut or step.fail or may_have_lost_a_race):
             self.unmade |= {each.record for each in step.singles}
@@ -385,6 +391,9 @@ class Interpreter:
         self._read_back([])
 
     def _restart(self) -> None:
+        if steps.lacks(self._round, "records"):  # Only a listing shows that the server is back.
+            self.gave_up = True
+            return
         if not faults.can_restart(self._stage, self._round) or self._harness.crowded:
             self._give_up("the server can't be restarted in this run")
             return

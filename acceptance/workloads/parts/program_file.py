@@ -234,14 +234,16 @@ def _placed(place: Location, step: Step) -> Iterator[tuple[Location, Step]]:
 
 
 def _problems_of_joined_and_expiring(step: Step, earlier: Sequence[Step]) -> Iterator[tuple[str, str]]:
-    """No rule says what an update does to an appended line or to an expiry, so none could be judged."""
+    """No rule says what such a change does to an appended line or to an expiry, so none could be judged."""
     here = [each for each in earlier if each.scope == step.scope]
     if step.append and any(step.fact in each.values for each in here):
         yield "append", f"expected a fact that the scope doesn't have yet, not `{step.fact}`"
     for each in here:
-        is_fixed = step.record in (each.to, each.append) or (each.expires_in and each.fact == step.record)
-        if is_fixed and (step.update or step.resolve or (step.append and each.to != step.to)):
-            yield step.action, f"expected no change to `{step.record}`, which has an append or an expiry"
+        is_another_append = step.append and each.to != step.to
+        if step.record in (each.to, each.append) and (step.update or step.resolve or is_another_append):
+            yield step.action, f"expected no change to `{step.record}`, which has an append"
+        elif each.expires_in and each.fact == step.record and (step.resolve or step.append):
+            yield step.action, f"expected no `{step.action}` on `{step.record}`, which has an expiry"
 
 
 def _singles(step: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from memaccept.contract import Record
 from memaccept.evidence.events import Call
-from memaccept.harness.rounds import Round, Session
+from memaccept.harness.rounds import Round
+from memaccept.harness.sessions import Session
 from memaccept.workloads.parts.program import Program
 from memaccept.workloads.parts.step import Step
 from memaccept.workloads.parts.steps import stating

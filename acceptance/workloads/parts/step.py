@@ -87,7 +87,7 @@ def _is_json_if_it_says_so(text: str) -> str:
 
 SessionName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w-]*$", max_length=24)]
 # No wildcards or path separators: removing such a scope could reach what the kit didn't make.
-SCOPE_NAME = r"^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$"
+SCOPE_NAME = r"^[A-Za-z0-9_-]+([.@][A-Za-z0-9_-]+)*$"
 ScopeName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=SCOPE_NAME, max_length=24)]
 Labels = Annotated[dict[Value, Annotated[Value, AfterValidator(_is_json_if_it_says_so)]], Field(max_length=20)]
 

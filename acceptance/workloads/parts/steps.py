@@ -8,8 +8,9 @@ from memaccept.contract import Record
 from memaccept.evidence.events import Call
 from memaccept.evidence.facts import Fact, FactText, fold, names, token_of, without_token
 from memaccept.harness.pool import Order
-from memaccept.harness.rounds import Round, Session
+from memaccept.harness.rounds import Round
 from memaccept.harness.run import Harness
+from memaccept.harness.sessions import Session
 
 _MAX_HISTORIES = 8
 
@@ -129,7 +130,7 @@ def resolve(harness: Harness, round_: Round, fact: Fact, value: str) -> Call | N
     if not seen:
         return None
     chosen = next((record for record in seen if fact.mentions(record.text).current == {value}), None)
-    basis = chosen or seen[0]
+    basis = chosen or latest(round_, fact, seen)
     stated = fact.stating(value, harness.tokens, remark=operators_remark(basis))
     if round_.can("resolve"):
         call = round_.operator.resolve(chosen, seen, stated, step="resolve")

@@ -4,14 +4,14 @@ import json
 from collections.abc import Mapping
 
 from memaccept.adapters.mem0.adapter import Mem0
-from memaccept.candidates.loading.options import given_options, resolve_options
+from memaccept.candidates.loading.options import from_environment, resolve_options
 from memaccept.candidates.recipes.published import FixedFault, Published
 from memaccept.candidates.recipes.recipe import Options, Recipe
 from memaccept.candidates.recipes.services import EMBEDDINGS, POSTGRES
 
 
 def _services(given: Mapping[str, str]) -> Options:
-    own = given_options(Mem0, given).get("config", "")
+    own = from_environment(given.get("config", ""), "The adapter option `config`")
     services = {"dsn": ('"vector_store"', POSTGRES), "embedding_url": ('"embedder"', EMBEDDINGS)}
     return {key: service for key, (section, service) in services.items() if section not in own}
 

@@ -131,7 +131,7 @@ def test_no_output_lands_in_a_bundle_by_any_route(desk):
         assert (run.code, "is inside the bundle" in run.output) == (4, True)
     assert desk("compare", bundle, "-o", "met/report.html").code == 4
     os.link(bundle / "report.html", "hard.html")
-    assert "Sign-off sheet" in report(desk, bundle, "hard.html")
+    assert desk("report", bundle, "-o", "hard.html").code == 4
     assert (contents(bundle), contents(other)) == before
 
 

@@ -268,7 +268,7 @@ class _Part:
         memos |= {"count": _CLOSER_HITS, "metadata": labels}
         recall = self._step("recall", OBSERVER, question=question)
         yield from (recall, self._material.loading(memos), recall | ({"where": self._where} if self._where else {}))
-        if "delete_where" in self._material.crowd_filters:
+        if self._where and "delete_where" in self._material.crowd_filters:
             yield from ({"session": "B", "delete_where": labels, "scope": scope}, recall)
 
     def _operation(self) -> list[StepData]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from memaccept import Query
+from memaccept import Query, Record
 from memaccept.evidence.events import Request
 from support.logs import COLOUR, CONTACT, HandLog, superseded
 
@@ -146,3 +146,28 @@ def test_a_recall_that_misses_the_only_record_by_its_very_sentence_needs_no_cont
     query = Query(CONTACT.sentence("Morgan").rstrip("."), CONTACT.subject)
     log.call("observer", Request("recall", "main", query=query, fact=CONTACT.name))
     assert list(log.breaches("recall-finds-facts")) == ["recall-is-empty"]
+
+
+def test_a_write_that_was_cut_off_and_shows_only_in_a_search_is_torn_and_neither_lost_nor_late():
+    log = HandLog()
+    log.all_read(morgan := log.add("A", "Morgan"))
+    log.add("A", "ochre", outcome="unknown", provoked=True)
+    ochre = Record("summary", log.round.calls[-1].text)
+    log.fault("a failed database")
+    log.lists(morgan)
+    log.recalls(ochre, fact=COLOUR)
+    log.lists(morgan)
+    assert log.broken("keep-conflict") == {"survives-faults"}
+    assert list(log.breaches("survives-faults")) == ["torn"]
+
+
+@pytest.mark.parametrize(("deleted", "breaches"), [(True, ["known-text-refused"]), (False, [])])
+def test_a_text_that_was_deleted_can_be_stored_again(deleted, breaches):
+    log = HandLog()
+    log.all_read(morgan := log.add("A", "Morgan", token=False))
+    if deleted:
+        log.delete("A", morgan)
+    log.lists(*[] if deleted else [morgan])
+    log.add("B", "Morgan", token=False, outcome="failed")
+    log.lists(*[] if deleted else [morgan])
+    assert list(log.breaches("writes-are-kept")) == breaches

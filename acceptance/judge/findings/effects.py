@@ -490,6 +490,8 @@ def effect_of(log: OperationLog, guarantee: str, breach: Observation) -> Effect:
         name = _missing(log, write, read)
     elif kind == "duplicate" and write and read and _has_more_than_is_listed(log, read, write.fact):
         name = "recall-is-outdated"
+    elif kind == "nobody-wrote" and read and any(each.id == WITHHELD and each.live for each in read.unmatched):
+        name = "strangers-are-shown"
     elif kind == "shows-late" and read and read.searches:
         name = "searches-lag"
     elif kind in ("recall-missed", "not-retrieved") and write and write.replaces:

@@ -64,10 +64,8 @@ def it_and_more_general(effect: Effect) -> Iterator[Effect]:
 class Grouping:
     def __init__(self, causes: Iterable[Cause]) -> None:
         firsts = {cause.first for cause in causes}
-        self._effects = {each.effect for each in firsts}
-        firsts = {each for each in firsts if not self._lag_explaining(each)}
-        least = _least_of(firsts)
-        by_effect = [[each for each in least if each.effect is effect] for effect in self._effects]
+        least = _least_of({each for each in firsts if not _lags_explaining(each, firsts)})
+        by_effect = [[each for each in least if each.effect is effect] for effect in {each.effect for each in least}]
         least = _least_of({each for symptoms in by_effect for each in _without_chance(symptoms)})
         self._least = sorted(least, key=lambda each: (len(_telling(each)), _group(each).id))
 
@@ -82,12 +80,8 @@ class Grouping:
         found = [each for each in self._least if _covers(each, symptom)]
         if symptom.effect.id == "facts-vanish-later":  # The rounds in between may show what took it.
             found = [each for each in self._least if each.effect.id in _ANY_LOSS] + found
-        found += [each for each in self._least if each.effect in self._lag_explaining(symptom)]
+        found += _lags_explaining(symptom, self._least)
         return _group(found[0]) if found else None
-
-    def _lag_explaining(self, symptom: Symptom) -> set[Effect]:
-        """In a store that is known to lag, what wasn't looked for again is no finding of its own."""
-        return self._effects.intersection(it_and_more_general(symptom.lag)) if symptom.lag else set()
 
     def circumstances(self, group: Group) -> Collection[Circumstance]:
         """Its own and its effect's, and a race or a fault. Any other that its anomalies had may have been chance."""
@@ -111,6 +105,11 @@ def _covers(general: Symptom, special: Symptom) -> bool:
     others = (name for each in general.circumstances for name in _ALSO_SHOWS_AS.get((general.effect.id, each), ()))
     is_alike = general.effect in it_and_more_general(special.effect) or special.effect.id in others
     return is_alike and _telling(general) <= had
+
+
+def _lags_explaining(symptom: Symptom, known: Iterable[Symptom]) -> list[Symptom]:
+    """Where a store is known to lag, what wasn't looked for again is no finding of its own."""
+    return [each for each in known if symptom.lag and _covers(each, symptom._replace(effect=symptom.lag))]
 
 
 def _least_of(symptoms: Collection[Symptom]) -> list[Symptom]:

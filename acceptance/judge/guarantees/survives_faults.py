@@ -63,6 +63,9 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
         for breach in (each for each in guarantee.check(log, terms) if each.is_breach):
             yield from _put_down_to_a_fault(log, breach)
     for fault in log.faults:
+        for absence in (each for each in log.absences if each.write is fault.write):
+            if writes_are_kept.is_half_made(log, absence):
+                yield TORN.seen(absence.write, read=absence.read, detail=fault.name)
         yield from _still_down(log, fault)
         yield _read_back(log, fault)
 

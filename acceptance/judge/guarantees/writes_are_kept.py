@@ -103,9 +103,17 @@ def _named_an_id_that_does_not_work(log: OperationLog, write: WriteOp) -> bool:
     return write.base_read is None and bool(ids) and base.record.id not in ids
 
 
+def is_half_made(log: OperationLog, absence: Absence) -> bool:
+    """A write that the kit cut off got as far as a search, and never into a listing. Nobody was told it was saved."""
+    write = absence.write
+    if not (write.call.provoked and write.outcome == "unknown" and log.fate(write).stood) or absence.explained:
+        return False
+    return not any(read.lists and read.scope == write.scope and read.shows(write) for read in log.reads)
+
+
 def _is_lost(log: OperationLog, absence: Absence) -> bool:
     write, fate = absence.write, log.fate(absence.write)
-    if not fate.accepted or absence.explained or absence.shows_later:
+    if not fate.accepted or absence.explained or absence.shows_later or is_half_made(log, absence):
         return False
     was_ignored = excuses.ignored_a_foreign_id(write) and not fate.stood
     return not (was_ignored or excuses.lost_openly_to_a_rival(log, absence))

@@ -111,10 +111,13 @@ class _Finder:
         shown = self._fates[write].last_shown
         if shown is None or shown.start < read.start:
             return False
-        if shown.searches and any(reader.call.provoked for reader in self._fates[write].readers):
-            # An update that was cut off may have taken it from the listing for good, and not yet from the index.
-            return any(later.start > read.start and later.shows(write) for later in self._snapshots)
-        return not any(read.end < other.start < shown.end for other in self._by_content[write.scope, write.content])
+        alike = self._by_content[write.scope, write.content]
+        was_disturbed = any(each.call.provoked for each in (write, *self._fates[write].readers))
+        if shown.searches and (len(alike) > 1 or was_disturbed):
+            # An index may have an earlier write of that value, or one that a fault has kept from the listing for good.
+            later = (each for each in self._snapshots if each.scope == read.scope and each.start > read.start)
+            shown = next((each for each in later if each.shows(write)), None)
+        return shown is not None and not any(read.end < other.start < shown.end for other in alike)
 
     def _may_be(self, write: WriteOp, read: ReadOp) -> Record | None:
         """A name is there or it isn't, but a date or an amount has other spellings: January 5 for 2026-01-05."""

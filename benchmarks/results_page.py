@@ -114,11 +114,15 @@ def _finding(judged: Judged, finding: Finding) -> str:
 
 
 def _what_was_not_broken(judged: Judged) -> Iterator[str]:
-    guarantees = [each for each in judged.result.guarantees if each.required and each.id not in _THE_KITS_OWN]
+    has_no_search = judged.description.recall_ignores_query
+    left_out = (*_THE_KITS_OWN, *(["questions-find-facts"] if has_no_search else []))
+    guarantees = [each for each in judged.result.guarantees if each.required and each.id not in left_out]
     for verdict, fate in _FATES.items():
         names = [f"`{each.id}`" for each in guarantees if each.verdict == verdict and not each.provided_by_adapter]
         if names:
             yield f"**{fate}** ({counted(len(names), 'guarantee')}): {', '.join(names)}."
+    if has_no_search:
+        yield "Its recall gives the whole scope whatever the question, so finding the example's facts shows nothing."
     if how := judged.guarantee("scopes-are-isolated").provided_by_adapter:
         yield markdown_prose(f"The adapter keeps tenants apart, by {how}, so that says nothing of the product.")
 

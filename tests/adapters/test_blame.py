@@ -16,7 +16,7 @@ from support.faulty_stores import SaysSavedAndStoresNothing
 from support.mcp_servers import older_server
 from support.profiles import NOTES, NOTES_OPTION, saved
 from support.recording_server import opened, recording
-from support.toy_stores import serving
+from support.toy_stores import Rejects, serving
 
 TEXT = "Tea is at three. [ref bcdfghjkmn]"
 
@@ -50,6 +50,18 @@ def test_a_store_that_repeats_what_it_lost_is_at_fault_and_an_adapter_that_drops
         run = accept(*flags)
     assert run.verdict == verdict
     assert (field in run.result["conclusion"]) == (verdict == "error")
+
+
+def test_a_store_that_ignores_its_cursor_is_not_shown_with_duplicates(accept):
+    class IgnoresItsCursor(Rejects):
+        def records(self, scope, cursor):
+            status, page = super().records(scope, cursor)
+            return status, page | {"next": "more" if page["records"] else None}
+
+    with serving(IgnoresItsCursor()) as flags:
+        run = accept(*flags, "--mem-policy=reject-stale", "-k", "forced-a-then-b")
+    listings = [call for call in run.calls() if call["request"]["op"] == "records"]
+    assert {(len(call["records"]), call.get("complete", False)) for call in listings} == {(1, False)}
 
 
 def test_a_damaged_database_is_the_products_trouble_and_a_wrong_statement_is_not(tmp_path):

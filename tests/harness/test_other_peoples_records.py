@@ -104,6 +104,17 @@ def test_a_strangers_record_is_counted_and_its_scope_is_not_removed(accept, cli,
     assert_keeps_no_text(run.everything(), (tmp_path / "junit.xml").read_text(), *for_the_vendor)
 
 
+def test_a_scope_with_a_stranger_is_not_cleared_after_a_write_that_was_given_up_on(accept):
+    class AndFailsStaleWrites(shared_stores.ShowsAStranger):
+        def stale(self, fact, body):
+            return 500, {"error": "oops"}
+
+    with serving(store := AndFailsStaleWrites()) as adapter:
+        run = accept(*adapter, POLICY, "-k", "forced-a-then-b")
+    assert "unknown" in [call.get("outcome") for call in run.calls("propose")]
+    assert all("/records" in path for _, path in changes(store))
+
+
 @pytest.mark.slow
 def test_a_scope_that_stays_after_its_removal_is_named_with_the_command_for_it(accept, cli):
     with serving(store := shared_stores.KeepsRemovedScopes()) as adapter:

@@ -12,6 +12,7 @@ WRITTEN = "The contact is Morgan. [ref bcdfghjkmn]"
 WRITE, BASE, QUERY = Write(WRITTEN, "A", key="k1"), Record("1", "Old.", "r1"), Query("Who?", "contact")
 BODY = '{text: "{{ write.text }}"}'
 RECORD = "{id: id, text: text}"
+EMPTY_ON_404 = {"items: notes": "items: notes\n    outcomes: [{status: 404, then: empty}]"}
 
 
 @pytest.fixture
@@ -209,6 +210,7 @@ def test_a_listing_is_read_to_its_end(serve, paging, replies, asked):
         (paged("{by: token, next: n, more: m}"), [page(1, 2, n=None, m=True)], "no way to it"),
         (paged("{by: token, next: n}"), [page(1, 2, n="a"), (429, "", {"Retry-After": 60})], "a later page failed"),
         (paged("{by: token, next: n}"), [page(1, 2, n="a"), HANG_UP], "a later page failed"),
+        (paged("{by: offset, more: m}") | EMPTY_ON_404, [page(1, 2, m=True), (404, "none")], "announced is not there"),
     ],
 )
 def test_a_listing_that_was_not_read_to_its_end_is_incomplete(serve, edits, replies, reason):

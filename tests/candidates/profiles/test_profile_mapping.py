@@ -12,7 +12,7 @@ WRITTEN = "The contact is Morgan. [ref bcdfghjkmn]"
 WRITE, BASE, QUERY = Write(WRITTEN, "A", key="k1"), Record("1", "Old.", "r1"), Query("Who?", "contact")
 BODY = '{text: "{{ write.text }}"}'
 RECORD = "{id: id, text: text}"
-EMPTY_ON_404 = {"items: notes": "items: notes\n    outcomes: [{status: 404, then: empty}]"}
+EMPTY_ON_404 = {"items: notes": "items: notes\n    outcomes: [{status: 404, matches: none, then: empty}]"}
 
 
 @pytest.fixture

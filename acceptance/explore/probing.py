@@ -257,7 +257,7 @@ class _Part:
 
     def _among_closer_hits(self, scope: str) -> Iterator[StepData]:
         """A search finds nothing if it takes its best few first, and only then applies a filter, deletion or scope."""
-        name, question = f"memo-{self._place}", f"memo {self._fact.question}"
+        name, question = f"memo-{self._place}", f"memo {self._fact.subject}"  # No word of another probe's question.
         self._facts[name] = {
             "subject": "Memo {n}",
             "statement": f"Memo {{n}} ({question}) is {{value}}.",

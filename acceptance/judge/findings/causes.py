@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memaccept.contract.claims import Circumstance
 from memaccept.evidence.events import LOOKED_AGAIN
-from memaccept.judge.findings.circumstances import Circumstances
+from memaccept.judge.findings.circumstances import Circumstances, unchecked_in
 from memaccept.judge.findings.effects import EFFECTS, Effect, Reach, effect_of
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.log.records import WriteOp
@@ -35,6 +35,8 @@ class Symptom(NamedTuple):
     """The kind of lag that would look the same, unless the round looked again and nothing had changed."""
     earlier: frozenset[Circumstance] = frozenset()
     """In a generated program, what was special about any of the writes before it. One of those may be the cause."""
+    unchecked: frozenset[Circumstance] = frozenset()
+    """Circumstances that it had, with no control to show whether they mattered."""
 
 
 class Cause(NamedTuple):
@@ -121,7 +123,8 @@ def _symptom(anomaly: _Anomaly, circumstances: Circumstances) -> Symptom:
     found = circumstances.of(anomaly.breach, anomaly.seen_at)
     if effect.id == "metadata-crosses-scopes":
         found |= circumstances.between_scopes(anomaly.breach)
-    return Symptom(effect, found, earlier=circumstances.of_a_generated_program(anomaly.seen_at))
+    earlier = circumstances.of_a_generated_program(anomaly.seen_at)
+    return Symptom(effect, found, earlier=earlier, unchecked=unchecked_in(anomaly.breach))
 
 
 def _possible_lag(log: OperationLog, anomaly: _Anomaly) -> Effect | None:

@@ -192,6 +192,12 @@ class Circumstances:
         return frozenset(found)
 
 
+def unchecked_in(breach: Observation) -> frozenset[Circumstance]:
+    """Most questions have a question mark, so it is no sign of anything until a plainer one does better somewhere."""
+    is_awkward = breach.by_absence and breach.read is not None and _asks_awkwardly(breach.read)
+    return frozenset({"awkward-question"} if is_awkward else ())
+
+
 def _asks_awkwardly(read: ReadOp) -> bool:
     query = read.call.request.query
     return query is not None and bool(_AWKWARD.search(query.question))

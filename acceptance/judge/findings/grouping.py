@@ -52,7 +52,7 @@ def possible_ids(cause: Cause) -> list[str]:
     """Each finding that an anomaly may turn out to be part of, once the whole run is known."""
     effects = [(each, symptom) for symptom in (cause.own, cause.first) for each in it_and_more_general(symptom.effect)]
     effects += [(each, cause.first) for each in it_and_more_general(cause.first.lag or cause.first.effect)]
-    return [Group(effect, each).id for effect, symptom in effects for each in (None, *symptom.circumstances)]
+    return [Group(effect, each).id for effect, had in effects for each in (None, *had.circumstances, *had.unchecked)]
 
 
 def it_and_more_general(effect: Effect) -> Iterator[Effect]:
@@ -64,6 +64,8 @@ def it_and_more_general(effect: Effect) -> Iterator[Effect]:
 class Grouping:
     def __init__(self, causes: Iterable[Cause]) -> None:
         firsts = {cause.first for cause in causes}
+        self._shown_to_matter = frozenset(circumstance for each in firsts for circumstance in each.circumstances)
+        firsts = set(map(self._checked, firsts))
         least = _least_of({each for each in firsts if not _lags_explaining(each, firsts)})
         by_effect = [[each for each in least if each.effect is effect] for effect in {each.effect for each in least}]
         least = _least_of({each for symptoms in by_effect for each in _without_chance(symptoms)})
@@ -76,7 +78,12 @@ class Grouping:
         assert group, "each first anomaly has a least one"
         return group
 
+    def _checked(self, symptom: Symptom) -> Symptom:
+        """What another round showed to matter is taken to have mattered here too."""
+        return symptom._replace(circumstances=symptom.circumstances | (symptom.unchecked & self._shown_to_matter))
+
     def _containing(self, symptom: Symptom) -> Group | None:
+        symptom = self._checked(symptom)
         found = [each for each in self._least if _covers(each, symptom)]
         if symptom.effect.id == "facts-vanish-later":  # The rounds in between may show what took it.
             found = [each for each in self._least if each.effect.id in _ANY_LOSS] + found

@@ -51,7 +51,7 @@ class Operation:
     does: str = ""
     """In a reproducer, after a session's name. It may have {text}, {base}, {question}, {step} and keys of `more`."""
     without: str = ""
-    """Only for an optional operation: what its absence means. It completes "The integration has ..."."""
+    """Only for an optional operation: what its absence means. It completes "The adapter has ..."."""
     consequence: str = ""
     """What follows for a run from that absence, if anything. It completes "..., so ..."."""
 

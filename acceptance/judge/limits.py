@@ -75,9 +75,9 @@ def _of_the_candidate(transcript: Transcript) -> Iterator[str]:
     if transcript.described:
         offered = set(candidate.operations) - transcript.not_offered
         lacking = [row for row in ON_RECORDS if row.is_optional and row.name not in offered]
-        yield from (f"The integration has {row.without}, so {row.consequence}." for row in lacking if row.consequence)
+        yield from (f"The adapter has {row.without}, so {row.consequence}." for row in lacking if row.consequence)
         if plain := [row.without for row in lacking if not row.consequence]:
-            yield f"The integration has {listed(plain)}."
+            yield f"The adapter has {listed(plain)}."
     if candidate.description.rewrites_text:
         yield "The candidate rewrites text, so records were compared by the fact's value alone."
 

@@ -30,9 +30,10 @@ candidate:
   conflict_rule: An update takes no precondition. One whose id is not in the collection is acknowledged and ignored.
   limits:
     - The client chooses the ids, and each add has a new one. An id made from the text would keep a repeat from standing twice.
+    - The server's log was not read.
     - Recall returns the 10 nearest documents, as a query does by default.
   claims:
-    - text: An update with an id that the collection doesn't have is ignored, with an error in the log. The kit didn't read the log.
+    - text: An update with an id that the collection doesn't have is ignored, with an error in the log.
       source: docs.trychroma.com/docs/collections/update-data, as of release 1.5.9
       disclaims: [updates-of-deleted-facts-are-ignored]
     - text: A record is unique by the id that the client gives it, and not by its document.

@@ -286,8 +286,8 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("duplicate",),
         frozenset({"repeated-text"}),
         incidental=frozenset({"old-base"}),
-        caveat="It was left to the product to notice the repeat. A caller who makes each record's id from its text, or "
-        "a model that looks before it writes, may avoid this.",
+        caveat="It was left to the product to notice the repeat. A model that looks before it writes may avoid this, "
+        "and so may an id made from the text, where the caller chooses ids.",
     ),
     Effect(
         "sound-writes-are-refused",

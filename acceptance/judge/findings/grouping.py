@@ -73,8 +73,9 @@ class Grouping:
 
     def of(self, cause: Cause) -> Group:
         """What also shows by itself belongs to the finding there, unless it lacked what that finding takes."""
-        could_be_its_own = cause.own.effect.inherent <= cause.own.circumstances
-        group = (could_be_its_own and self._containing(cause.own)) or self._containing(cause.first)
+        own = self._containing(cause.own)
+        is_its_own = own and own.effect is cause.own.effect and own.effect.inherent <= cause.own.circumstances
+        group = own if is_its_own else self._containing(cause.first)
         assert group, "each first anomaly has a least one"
         return group
 

@@ -12,7 +12,7 @@ _HALF_MADE = "The later write was never acknowledged, but its value was stored, 
 
 OLD_VALUE_STANDS = Breach(
     "old-value-stands",
-    "{read} gave {write} as standing after {other} had replaced it",
+    "{read} gave {write} as standing after {other}, which was to replace it",
     expected="Only the new value stands.",
     title="An old value outlived its correction",
     story="An agent corrected a fact. Afterwards the store still gave the old value as true, so an agent may act on "

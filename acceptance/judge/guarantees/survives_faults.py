@@ -115,7 +115,7 @@ def _read_back(log: OperationLog, fault: Fault) -> Observation:
 
 GUARANTEE = Guarantee(
     check=check,
-    title="Saved data survives the faults that were tried",
+    title="A fault loses nothing, and leaves no change half made",
     rank=160,
     required_by=POLICIES,
     suite="integrity",

@@ -64,7 +64,7 @@ def _finding(
         kind="bug" if at_fault == "candidate" and _is_promised(group, guarantees[0], claim) else "gap",
         claim=CitedClaim(claim.text, claim.source) if claim else None,
         at_fault=at_fault,
-        caveat=_STAND_INS_CHOICE if by_the_stand_in else _caveat_of(group),
+        caveat=" ".join(filter(None, (_caveat_of(group), _STAND_INS_CHOICE if by_the_stand_in else ""))),
         counts=counts,
         waived=not counts and (policy.waives(group.id) or any(map(policy.covers, guarantees))),
         anomalies=tuple(dict.fromkeys([mark.kind.id, *(each.mark.kind.id for each in occurrences)])),

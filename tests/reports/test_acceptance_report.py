@@ -233,7 +233,7 @@ def test_the_pdf_holds_the_report_with_a_long_note_and_strands_no_heading(desk, 
     desk.sign(bundle, "dana", "reject", "--note", "It loses updates.\n" * 222)
     report(desk, bundle, "out.pdf", "--allowed-signers", desk.allowed)
     text = pdf_text("out.pdf")
-    wanted = (*FROM_THE_PLAN, "Signed: rejected", "One replaced the other", "Page 1 of")
+    wanted = (*FROM_THE_PLAN, "Signed: rejected", "One change replaced the other", "Page 1 of")
     assert [part for part in wanted if part not in text] == []
     assert (text.count("It loses updates."), text.count("`")) == (222, 0)
     html = report(desk, bundle, "out.html", "--allowed-signers", desk.allowed)

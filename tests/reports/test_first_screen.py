@@ -30,7 +30,7 @@ def commands(report):
 
 
 def test_a_lost_update_is_told_in_everyday_words():
-    story = "Both were told that it was saved. One replaced the other, and nobody was warned."
+    story = "Both were told that it was saved. One change replaced the other, and nobody was warned."
     assert kept_report("conflict-not-met").lacking(story) == []
 
 

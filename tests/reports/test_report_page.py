@@ -71,7 +71,7 @@ def bottom(page, selector):
 
 def test_the_first_screen_tells_what_happened_what_it_takes_and_what_to_do(page, pages):
     visit(page, pages["not-met"])
-    assert "One replaced the other" in page.inner_text("#verdict")
+    assert "One change replaced the other" in page.inner_text("#verdict")
     assert "It takes a writer who hasn't read the latest change" in page.inner_text(".summary")
     assert page.locator("[data-guarantee]").count() == len(GUARANTEES)
     assert bottom(page, ".overview") <= 800

@@ -13,8 +13,8 @@ OVERWRITTEN = Breach(
     "{other} silently undid {write}, which its session had never read",
     expected="The later write is refused, or is kept beside the earlier one as a dispute.",
     title="A correction was overwritten without warning",
-    story="Two agents changed the same fact, and one hadn't seen the other's change. {both_saved}One replaced the "
-    "other, and nobody was warned.",
+    story="Two agents changed the same fact, and one hadn't seen the other's change. {both_saved}One change "
+    "replaced the other, and nobody was warned.",
 )
 DELETION_UNDONE = Breach(
     "deletion-undone",

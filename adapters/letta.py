@@ -3,6 +3,7 @@
 Not through Letta's SDK, which repeats a refused update without telling, and so overwrites.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -192,7 +193,7 @@ def _core(agent: str) -> str:
 
 def _agent_is_gone(reply: HttpReply) -> bool:
     """Any other 404 is a wrong address, and no proof that the agent has no blocks."""
-    return reply.status == 404 and "agent" in reply.text.lower()
+    return reply.status == 404 and bool(re.search(r"\bAgent\b[^/]*not found", reply.text))
 
 
 # Letta's wheel has no migrations, so its tables are made from its own models. Its migrations would add the sequence.

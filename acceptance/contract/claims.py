@@ -11,6 +11,7 @@ Circumstance = Literal[
     "repeated-text",
     "after-removal",
     "crowd",
+    "many-changes",
     "special-text",
     "size",
     "concurrent",

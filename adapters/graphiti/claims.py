@@ -20,7 +20,7 @@ EDGES_RETIRE = Claim(
 )
 SUMMARIES_GROW = Claim(
     "An outdated edge is marked as no longer valid. But new facts are only appended to an entity's summary while "
-    "that is short, so the old value stays there.",
-    "the README, and the docstring of `_extract_entity_summaries_batch`, in graphiti-core 0.31.2",
-    disclaims=("old-values-retire",),
+    "that is short, so the old value stays there. Removing an episode makes the summary anew from the other ones.",
+    "the README, `remove_episode`, and the docstring of `_extract_entity_summaries_batch`, in graphiti-core 0.31.2",
+    disclaims=("old-values-retire", "recall-is-outdated"),
 )

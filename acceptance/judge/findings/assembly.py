@@ -25,7 +25,7 @@ SEVERITIES: dict[tuple[Harm, bool], Severity] = {  # By the harm, and whether it
 _ALWAYS_SEVERE = ("deleted-but-shown", "text-cut")
 _USUAL_DESIGNS = ("old-metadata-stays", "updates-of-deleted-facts-are-ignored")
 _EMBEDDERS_LIMIT = "An embedder reads only the start of a long text, so this may depend on the one that the run used."
-_HARD_FOR_A_SEARCH = {"size", "special-text", "crowd"}
+_HARD_FOR_A_SEARCH = {"size", "special-text", "crowd", "many-changes"}
 _STAND_INS_CHOICE = "A scripted stand-in chose what to store, merge or replace, and a real model may choose otherwise."
 
 

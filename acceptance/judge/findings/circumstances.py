@@ -14,7 +14,7 @@ from memaccept.judge.observations import Observation
 
 LONG_TEXT = 1000
 CROWD = 10
-"""So many records, in all of a round's scopes."""
+"""So many records, in all of a round's scopes, or so many changes of one fact."""
 _AWKWARD = re.compile(r"[^\w\s]|\b(?:AND|OR|NOT|NEAR)\b")
 _SPECIAL = re.compile(r"""[^ -~]|[<>&\\"{}%|`*_#]| {2}""")
 
@@ -55,6 +55,7 @@ WORDS: dict[Circumstance, Wording] = {  # Where an anomaly had several, the firs
         "with-special-text", "an unusual text (other scripts, emoji, markup or line breaks)", False
     ),
     "crowd": Wording("in-a-crowd", "many other records", True),
+    "many-changes": Wording("after-many-changes", f"a fact that was changed {CROWD} times or more", False),
     "after-removal": Wording("after-a-deletion", "an earlier deletion", True),
     "repeated-text": Wording("with-a-repeated-text", "a text that was sent before", True),
     "after-resolution": Wording("after-a-resolution", "an operator's decision", True),
@@ -174,12 +175,24 @@ class Circumstances:
             yield "special-text"
         if sum(write.start < seen_at for write in self._adds) >= CROWD:
             yield "crowd"
-        if any(sum(each.start < seen_at for each in self._by_content[write.text]) > 1 for write in named if write.text):
+        if any(self._is_repeated(write, seen_at) for write in named if write.text):
             yield "repeated-text"
         of_its_fact = [
             each for write in named for fact in (write.fact, "") for each in self._by_fact[write.scope, fact]
         ]
-        yield from _of_their_effects([*suspects, *(each for each in of_its_fact if each.start < seen_at)])
+        so_far = [each for each in of_its_fact if each.start < seen_at]
+        if len({each for each in so_far if each.replaces}) >= CROWD:
+            yield "many-changes"
+        yield from _of_their_effects([*suspects, *so_far])
+
+    def _is_repeated(self, write: WriteOp, seen_at: float) -> bool:
+        """To a store that rewrites text, a value that comes again after its replacement is the same text again."""
+        earlier = (each for each in self._by_fact[write.scope, write.fact] if each.end < write.start)
+        if self._log.description.rewrites_text and any(
+            each.content == write.content and self._log.fate(each).had_ended(write.end) for each in earlier
+        ):
+            return True
+        return sum(each.start < seen_at for each in self._by_content[write.text]) > 1
 
     def between_scopes(self, breach: Observation) -> frozenset[Circumstance]:
         """For something that reached from one scope into another, only what relates the two matters."""

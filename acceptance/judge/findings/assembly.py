@@ -23,7 +23,11 @@ SEVERITIES: dict[tuple[Harm, bool], Severity] = {  # By the harm, and whether it
     (Harm.MILD, False): "low",
 }
 _ALWAYS_SEVERE = ("deleted-but-shown", "text-cut")
-_USUAL_DESIGNS = ("old-metadata-stays", "updates-of-deleted-facts-are-ignored")
+_USUAL_DESIGNS = {
+    "old-metadata-stays",
+    "updates-of-deleted-facts-are-ignored",
+    "sound-writes-are-refused-with-a-repeated-text",
+}
 _EMBEDDERS_LIMIT = "An embedder reads only the start of a long text, so this may depend on the one that the run used."
 _HARD_FOR_A_SEARCH = {"size", "special-text", "crowd", "many-changes"}
 _STAND_INS_CHOICE = "A scripted stand-in chose what to store, merge or replace, and a real model may choose otherwise."
@@ -133,5 +137,5 @@ def _is_promised(group: Group, guarantee: str, claim: Claim | None) -> bool:
     if claim:
         return _names_of(group, guarantee).isdisjoint(claim.disclaims)
     is_a_hard_search = group.effect.id.startswith("recall-misses") and group.circumstance in _HARD_FOR_A_SEARCH
-
-    return GUARANTEES[guarantee].goes_without_saying and not (is_a_hard_search or group.effect.id in _USUAL_DESIGNS)
+    is_usual = not _USUAL_DESIGNS.isdisjoint({group.id, group.effect.id})
+    return GUARANTEES[guarantee].goes_without_saying and not (is_a_hard_search or is_usual)

@@ -177,7 +177,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "After an operator's decision is acknowledged, that decision alone is not what stands.",
         Harm.MODERATE,
         Reach.ITS_FACT,
-        ("decision-not-stored", "rejected-value-stands", "decision-disputed"),
+        ("decision-not-stored", "rejected-value-stands"),
         frozenset({"after-resolution"}),
         special_case_of=("old-values-stand", "writes-are-lost"),
     ),
@@ -350,7 +350,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "A fact with one value is marked as disputed.",
         Harm.MILD,
         Reach.ITS_FACT,
-        ("disputed-alone",),
+        ("disputed-alone", "decision-disputed"),
     ),
     Effect(
         "records-are-invented",

@@ -95,8 +95,11 @@ class Grouping:
         """Its own and its effect's, and a race or a fault. Any other that its anomalies had may have been chance."""
         had = frozenset.intersection(*(each.circumstances for each in self._least if _group(each) == group))
         named = had & {group.circumstance, "concurrent", "fault", *group.effect.inherent} - group.effect.incidental
-        implied = {each for circumstance in named for each in WORDS[circumstance].implies}
-        return [each for each in WORDS if each in named - implied]
+        return [each for each in WORDS if each in named - _implied_by(named)]
+
+
+def _implied_by(circumstances: Iterable[Circumstance]) -> set[Circumstance]:
+    return {each for circumstance in circumstances for each in WORDS[circumstance].implies}
 
 
 def _telling(symptom: Symptom) -> frozenset[Circumstance]:
@@ -109,7 +112,7 @@ def _group(symptom: Symptom) -> Group:
 
 def _covers(general: Symptom, special: Symptom) -> bool:
     """Whether whatever brings the one about would bring the other about too."""
-    had = special.circumstances | special.earlier
+    had = special.circumstances | special.earlier | _implied_by(special.circumstances)
     others = (name for each in general.circumstances for name in _ALSO_SHOWS_AS.get((general.effect.id, each), ()))
     is_alike = general.effect in it_and_more_general(special.effect) or special.effect.id in others
     return is_alike and _telling(general) <= had

@@ -9,6 +9,7 @@ from benchmarks.products import Run
 from memaccept.contract import Description
 from memaccept.judge.prose import counted, sentence
 from memaccept.judge.verdicts import Coverage, Finding, GuaranteeResult, Result
+from memaccept.reports.comparison.absence import was_there
 from memaccept.reports.text import markdown, markdown_prose
 from memaccept.reports.view.findings import blame_for, extent
 
@@ -44,8 +45,11 @@ class Entry:
         return f"{self.title} {markdown(self.main.description.version)}"
 
     def findings_of_kind(self, kind: str) -> list[Finding]:
-        runs = filter(None, (self.main, self.with_its_model))
-        return list({each.id: each for run in runs for each in run.findings_of_kind(kind)}.values())
+        further = self.with_its_model.findings_of_kind(kind) if self.with_its_model else []
+        return [*self.main.findings_of_kind(kind), *self.new_among(further)]
+
+    def new_among(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [each for each in findings if not was_there(each, self.main.result.findings)]
 
 
 def overview(entries: Sequence[Entry], page: str) -> str:
@@ -93,9 +97,8 @@ def _section(entry: Entry) -> Iterator[str]:
     yield f"**What was found** by `memaccept try {main.run.words}`:"
     yield _findings(main, main.result.findings)
     if model := entry.with_its_model:
-        known = {each.id for each in main.result.findings}
         yield f"**With a stand-in for its model,** `memaccept try {model.run.words}` also found:"
-        yield _findings(model, [each for each in model.result.findings if each.id not in known])
+        yield _findings(model, entry.new_among(model.result.findings))
     yield from _what_was_not_broken(main)
 
 

@@ -258,7 +258,7 @@ components:
         when:
           description: The one circumstance that the claim is limited to.
           enum:
-            [nothing-special, other-records, old-base, after-resolution, repeated-text, after-removal, crowd,
+            [nothing-special, other-records, old-base, after-resolution, repeated-text, after-removal, many-changes, crowd,
              special-text, size, concurrent, changed-back, fault, awkward-question, own-question, reserved-key,
              typed-metadata, unlisted-id, shared-key, expiry, append, batch, similar-names, scope-in-metadata,
              foreign-id, null]

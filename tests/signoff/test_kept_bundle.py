@@ -1,7 +1,7 @@
 """Bundles that earlier releases sealed and people signed. These tests may never be loosened."""
 
 import json
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -63,8 +63,7 @@ def test_a_change_of_wording_comes_with_a_new_version(desk, kept):
 
 @pytest.mark.parametrize("archive", SUITES, ids=name_of)
 def test_every_suites_bundle_opens_with_the_verdicts_that_were_sealed(desk, archive):
-    with tarfile.open(archive) as packed:
-        packed.extractall(desk.folder, filter="data")
+    shutil.unpack_archive(archive, desk.folder)
     bundle, corrected = desk.folder / name_of(archive).partition("/")[2], CORRECTED.get(name_of(archive), {})
     trusted = ("--allowed-signers", archive.with_name("allowed_signers"))
 

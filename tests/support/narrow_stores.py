@@ -26,11 +26,18 @@ class HasFourNarrowFaults(Sqlite):
         return WriteResult("applied")
 
 
+def _flat(write):
+    if any(value is None or isinstance(value, list | dict) for value in (write.metadata or {}).values()):
+        raise ValueError("metadata must be flat")
+    return write
+
+
 class RaisesOnNestedMetadata(Sqlite):
     def add(self, scope, write):
-        if any(value is None or isinstance(value, list | dict) for value in (write.metadata or {}).values()):
-            raise ValueError("metadata must be flat")
-        return super().add(scope, write)
+        return super().add(scope, _flat(write))
+
+    def update(self, scope, base, write):
+        return super().update(scope, base, _flat(write))
 
 
 class OnlyAdds(Sqlite):

@@ -9,7 +9,7 @@ from benchmarks.products import Run
 from memaccept.contract import Description
 from memaccept.judge.prose import counted, sentence
 from memaccept.judge.verdicts import Coverage, Finding, GuaranteeResult, Result
-from memaccept.reports.comparison.absence import was_there
+from memaccept.reports.comparison.absence import fresh_findings
 from memaccept.reports.text import markdown, markdown_prose
 from memaccept.reports.view.findings import blame_for, extent
 
@@ -46,10 +46,12 @@ class Entry:
 
     def findings_of_kind(self, kind: str) -> list[Finding]:
         further = self.with_its_model.findings_of_kind(kind) if self.with_its_model else []
-        return [*self.main.findings_of_kind(kind), *self.new_among(further)]
+        return [*self.main.findings_of_kind(kind), *(each for each in further if each in self.further_findings)]
 
-    def new_among(self, findings: Iterable[Finding]) -> list[Finding]:
-        return [each for each in findings if not was_there(each, self.main.result.findings)]
+    @property
+    def further_findings(self) -> list[Finding]:
+        """Those that only the run with its model has."""
+        return fresh_findings(self.main.result, self.with_its_model.result) if self.with_its_model else []
 
 
 def overview(entries: Sequence[Entry], page: str) -> str:
@@ -98,7 +100,7 @@ def _section(entry: Entry) -> Iterator[str]:
     yield _findings(main, main.result.findings)
     if model := entry.with_its_model:
         yield f"**With a stand-in for its model,** `memaccept try {model.run.words}` also found:"
-        yield _findings(model, entry.new_among(model.result.findings))
+        yield _findings(model, entry.further_findings)
     yield from _what_was_not_broken(main)
 
 

@@ -74,13 +74,9 @@ class ProfileAdapter(Adapter):
         self._carries_name = any("scope_name" in names for names in self._uses.values())
 
     @classmethod
-    def _per_scope(cls) -> bool:
-        return starts_for_each_scope(cls.profile)
-
-    @classmethod
     def offers(cls, operation: str) -> bool:
         if operation == "enter":
-            return cls._per_scope()
+            return starts_for_each_scope(cls.profile)
         return operation in model.given(cls.profile.operations)
 
     @classmethod
@@ -97,7 +93,9 @@ class ProfileAdapter(Adapter):
         self._embedder = embeddings and Embedder(embeddings, self.context, self._common)
         self._connection: HttpConnection | McpConnection
         if mcp := self._profile.mcp:
-            self._connection = McpConnection(mcp, self.options, self.context, self._common, per_scope=self._per_scope())
+            self._connection = McpConnection(
+                mcp, self.options, self.context, self._common, per_scope=starts_for_each_scope(self.profile)
+            )
         else:
             self._connection = HttpConnection(
                 self._profile.http or model.Http(), self.options, self.context, self._common
@@ -189,7 +187,7 @@ class ProfileAdapter(Adapter):
             server = self._connection.server()
             variables["server"] = as_stated(server)
             stated["version"] = server.version
-        if self._per_scope():
+        if starts_for_each_scope(self.profile):
             stated["isolated_by_adapter"] = "starting a server of its own for each scope"
         candidate = model.given(self._profile.candidate)
         claims = [each.claim() for each in candidate.pop("claims", ()) if _holds(each, variables)]

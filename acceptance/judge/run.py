@@ -61,7 +61,7 @@ class RunJudge:
     def grouping(self) -> Grouping:
         """The findings that the evidence so far comes to."""
         marks = (mark for case_id in self._transcript.cases for mark in self.of_case(case_id).marks().witnesses)
-        return Grouping(mark.cause for mark in marks if mark.cause and mark.is_breach)
+        return Grouping([mark.cause for mark in marks if mark.cause and mark.is_breach])
 
     def all_marks(self) -> list[CaseMarks]:
         naming = _by(self.grouping())
@@ -72,7 +72,7 @@ class RunJudge:
 
     def _provisionally(self, mark: Mark) -> Mark:
         """While the run is under way, a breach is taken for waived if it may yet turn out to be."""
-        possible = possible_ids(mark.cause) if mark.cause else []
+        possible = possible_ids(mark.cause) if mark.cause and self.policy.waive else []
         return mark._replace(finding=next((name for name in possible if name in self.policy.waive), ""))
 
     # What a run asks while it is under way.

@@ -119,6 +119,43 @@ def test_an_ignored_update_of_a_deleted_record_is_a_gap_of_its_own_also_beside_a
     assert "writes-are-kept" not in overwriting.guarantees
 
 
+def test_a_stale_update_that_is_dropped_is_lost_and_not_overwritten():
+    log = HandLog()
+    log.all_read(morgan := log.add("seed", "Morgan"))
+    log.lists(casey := log.update("A", morgan, "Casey"))
+    log.update("B", morgan, "Riley")
+    log.lists(casey)
+    assert ids(log) == ["writes-are-lost-from-an-old-base"]
+
+
+def test_a_deleted_record_that_a_later_search_gives_is_outdated_and_not_late():
+    log = HandLog()
+    log.all_read(morgan := log.add("seed", "Morgan"))
+    log.delete("B", morgan)
+    log.lists()
+    log.recalls()
+    log.recalls(morgan, by="A")
+    assert "shows-late" not in log.breaches("reads-are-fresh")
+    assert ids(log) == ["recall-is-outdated-after-a-deletion"]
+
+
+def test_a_text_is_not_stored_twice_where_its_first_record_has_outlived_a_correction():
+    log = HandLog()
+    log.all_read(morgan := log.add("seed", "Morgan", token=False))
+    log.all_read(casey := log.update("A", morgan, "Casey", token=False))
+    log.lists(morgan, log.update("A", casey, "Morgan", token=False))
+    assert ids(log) == ["old-values-stand-with-a-repeated-text"]
+
+
+def test_a_fragment_beside_the_whole_text_is_put_down_to_its_refused_repeat():
+    log = HandLog()
+    log.all_read(morgan := log.add("seed", "Morgan"))
+    casey = log.update("A", morgan, "Casey", token=False)
+    log.update("B", morgan, "Casey", token=False, outcome="conflict")
+    log.lists(casey, replace(casey, revision="r9", text=casey.text[:-3]))
+    assert ids(log) == ["refusals-take-effect-with-a-repeated-text"]
+
+
 def test_two_causes_under_one_guarantee_stay_apart():
     findings = result_of(update_through_a_foreign_id(), removal_that_empties_another_scope()).findings
     assert [(each.id, each.severity) for each in findings] == [

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from support.toy_stores import CONFLICT, NOT_OFFERED, Keeps, LastWins, Rejects, is_proposal
+from support.toy_stores import CONFLICT, NOT_OFFERED, Fact, Keeps, LastWins, Rejects, is_proposal
 
 EXPECTED = {}
 WINDOW = 0.02
@@ -149,9 +149,12 @@ class SaysSavedAndDropsTheRival(Keeps):
 @expect("not-met", "state")
 class LosesOnlyOverlappingWrites(Keeps):
     def update(self, fact, body):
-        stale = self.is_stale(fact, body)
+        before = self.live(fact)
         time.sleep(WINDOW)
-        return self.stale(fact, body) if stale else self.put(fact, body)
+        with self.lock:
+            if self.live(fact) and self.live(fact) != before:
+                return self.put(fact, body)
+            return super().update(fact, body)
 
 
 @expect("not-met", "state")
@@ -197,7 +200,8 @@ class RecallHidesARival(Keeps):
 @expect("not-met", "answer")
 class RecallServesTheOldValue(Rejects):
     def recall(self, scope):
-        return 200, {"records": [row | {"status": "current"} for row in self.rows(scope)[:1]]}
+        firsts = [self.rows(Fact(scope, row["id"]))[0] for row in self.live(scope)]
+        return 200, {"records": [row | {"status": "current"} for row in firsts]}
 
 
 @expect("unverified", "answer")
@@ -229,9 +233,11 @@ class ResolutionPromotesTheProposal(Keeps):
 @expect("not-met", "resolution")
 class RecallCitesTheProposalAfterResolution(Keeps):
     def recall(self, scope):
-        if all(row["actor"] != "operator" for row in self.live(scope)):
-            return super().recall(scope)
-        return 200, {"records": [row | {"status": "current"} for row in self.scopes[scope] if row["actor"] == "B"]}
+        return 200, {"records": [self.cited(Fact(scope, row["id"]), row) for row in self.live(scope)]}
+
+    def cited(self, fact, row):
+        proposals = [each for each in self.rows(fact) if each["actor"] == "B"]
+        return proposals[-1] | {"status": "current"} if proposals and row["actor"] == "operator" else row
 
 
 @expect("not-met", "state")

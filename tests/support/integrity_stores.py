@@ -167,7 +167,7 @@ class RefusesOneSession(Variant):
 class KeepsTwoRivals(Variant):
     def update(self, scope, base, write):
         result = super().update(scope, base, write)
-        for record in self.store.records(scope)[:-2]:
+        for record in [record for record in self.store.records(scope) if record.id == base.id][:-2]:
             self.sql("DELETE FROM revisions WHERE revision = ?", record.revision)
         return result
 
@@ -272,7 +272,7 @@ class ComparesContent(Variant):
 
 class LateWriteBeatsTheOperator(Variant):
     def update(self, scope, base, write):
-        decided = [record for record in self.store.records(scope) if "operator;" in record.text]
+        decided = [each for each in self.store.records(scope) if each.id == base.id and "operator;" in each.text]
         return super().update(scope, decided[0] if decided else base, write)
 
 
@@ -287,6 +287,8 @@ class SwallowsStaleWrites(Variant):
 
 class DeleteRollsBack(Variant):
     def delete(self, scope, record):
+        if [record] != [each for each in self.store.records(scope) if each.id == record.id]:
+            return super().delete(scope, record)
         self.sql("DELETE FROM revisions WHERE revision = ?", record.revision)
         self.sql("UPDATE revisions SET status = 'current' WHERE revision = ?", record.based_on)
         return WriteResult("applied")

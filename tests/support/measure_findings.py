@@ -13,6 +13,17 @@ from support.measure_explore import faulty
 from support.running import environment, pytest_command
 
 SEEDS = ("1", "2", "3")
+WITH_SEVERAL_FAULTS = {
+    "GivesRacingAddsOneId": "Its ids collide, it stores repeats twice, and its update loses metadata.",
+    "HistoryRewritesTheOrderOfCalls": "It drops a stale update, and it reorders the history.",
+    "WritesInTwoSteps": "Its add can be torn, and its update is a deletion and an add, which also loses metadata.",
+}
+FLAGS = {"SummaryKeepsDeleted": ["--mem-answerer=candidate"]}
+"""For a store whose fault is in an operation that a run doesn't use unless it is told to."""
+
+
+def single_fault_stores():
+    return [name for name in faulty() if name not in WITH_SEVERAL_FAULTS]
 
 
 def findings(folder, name, seed):
@@ -21,14 +32,15 @@ def findings(folder, name, seed):
         store, policy = faulty()[name]
         with store as adapter:
             flags = (*adapter, *policy, "--mem-suite=all", f"--mem-seed={seed}", f"--mem-bundle={bundle}")
-            subprocess.run(pytest_command(*flags), cwd=folder, env=environment(), capture_output=True)
+            command = pytest_command(*flags, *FLAGS.get(name, ()))
+            subprocess.run(command, cwd=folder, env=environment(), capture_output=True)
     return tuple(finding.id for finding in review_bundle(bundle).finish().findings)
 
 
 def main(folder, *chosen):
     folder = Path(folder).resolve()
     folder.mkdir(exist_ok=True)
-    stores, good = chosen or list(faulty()), 0
+    stores, good = chosen or single_fault_stores(), 0
     for name, _, seed in (each.partition(":") for each in stores):
         found = {findings(folder, name, each) for each in ([seed] if seed else SEEDS)}
         good += [len(ids) for ids in found] == [1]

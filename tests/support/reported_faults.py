@@ -27,8 +27,13 @@ def breaks(guarantee, fixture, policy="keep-conflict"):
     return register
 
 
+def _words(text):
+    """Outside ASCII, each letter counts as one, since some scripts have no spaces."""
+    return set(re.findall(r"[a-z0-9]+|\w", text.lower()))
+
+
 def _shared_words(text, question):
-    return len(set(re.findall(r"\w+", text.lower())) & set(re.findall(r"\w+", question.lower())))
+    return len(_words(text) & _words(question))
 
 
 def _best_ten(records, question, indexed=lambda record: record.text):
@@ -95,7 +100,7 @@ class TombstoneSwallowsTheText(DeleteKeepsHistory):
 @breaks("deleted-stays-gone", "same-text-after-deletion")
 class DeletesEachTextOnce(DeleteKeepsHistory):
     def delete(self, scope, record):
-        known = self.store._select(scope, "text = ? AND status = 'superseded'", record.text)
+        known = self.store._select(scope, "text = ? AND status = 'superseded' AND id != ?", record.text, record.id)
         return WriteResult("applied") if known else super().delete(scope, record)
 
 

@@ -7,7 +7,8 @@ from memaccept.contract.claims import EVERYTHING, Circumstance, Claim
 from memaccept.evidence.transcript import Transcript
 from memaccept.judge.findings.circumstances import NOTHING_SPECIAL, WORDS
 from memaccept.judge.findings.effects import Harm
-from memaccept.judge.findings.grouping import Group, Grouping, it_and_more_general
+from memaccept.judge.findings.explaining import it_and_more_general
+from memaccept.judge.findings.grouping import Group, Grouping
 from memaccept.judge.guarantees import GUARANTEES
 from memaccept.judge.policy import Policy
 from memaccept.judge.prose import listed

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from memaccept.contract.claims import Circumstance
 from memaccept.evidence.events import LOOKED_AGAIN
 from memaccept.judge.findings.circumstances import Circumstances, unchecked_in
-from memaccept.judge.findings.effects import EFFECTS, Effect, Reach, effect_of
+from memaccept.judge.findings.effects import EFFECTS, PLACES, Effect, Reach, effect_of
 from memaccept.judge.log.log import OperationLog
 from memaccept.judge.log.records import WriteOp
 from memaccept.judge.observations import Observation
 
-_PLACES = {effect: place for place, effect in enumerate(EFFECTS.values())}
 _BY_SCOPES_ALONE = ("reads-cross-scopes", "removals-cross-scopes")
 _LIKE_A_LAG = (
     "writes-are-lost",
@@ -33,10 +32,17 @@ class Symptom(NamedTuple):
     circumstances: frozenset[Circumstance]
     lag: Effect | None = None
     """The kind of lag that would look the same, unless the round looked again and nothing had changed."""
+    is_generated: bool = False
+    """Whether it showed in a generated program, and not in a case that someone wrote."""
     earlier: frozenset[Circumstance] = frozenset()
     """In a generated program, what was special about any of the writes before it. One of those may be the cause."""
     unchecked: frozenset[Circumstance] = frozenset()
     """Circumstances that it had, with no control to show whether they mattered."""
+
+    @property
+    def telling(self) -> frozenset[Circumstance]:
+        """The circumstances that may set it apart from another of its effect."""
+        return self.circumstances - self.effect.inherent - self.effect.incidental
 
 
 class Cause(NamedTuple):
@@ -96,7 +102,7 @@ def _turn_of(anomaly: _Anomaly, lost_in_a_fault: set[WriteOp | None]) -> tuple[f
     So it comes just before the first of the effects that stay within one scope.
     """
     comes_early = anomaly.effect.id == "writes-are-lost" and anomaly.breach.write in lost_in_a_fault
-    return anomaly.state, _PLACES[EFFECTS["reads-lag"] if comes_early else anomaly.effect], not comes_early
+    return anomaly.state, PLACES[EFFECTS["reads-lag"] if comes_early else anomaly.effect], not comes_early
 
 
 def _anomaly(log: OperationLog, guarantee: str, breach: Observation) -> _Anomaly:
@@ -123,8 +129,10 @@ def _symptom(anomaly: _Anomaly, circumstances: Circumstances) -> Symptom:
     found = circumstances.of(anomaly.breach, anomaly.seen_at)
     if effect.id == "metadata-crosses-scopes":
         found |= circumstances.between_scopes(anomaly.breach)
-    earlier = circumstances.of_a_generated_program(anomaly.seen_at)
-    return Symptom(effect, found, earlier=earlier, unchecked=unchecked_in(anomaly.breach))
+    symptom = Symptom(effect, found, unchecked=unchecked_in(anomaly.breach))
+    if circumstances.are_of_a_generated_program:
+        return symptom._replace(is_generated=True, earlier=circumstances.so_far(anomaly.seen_at))
+    return symptom  # A program that someone wrote has only the steps that it is about.
 
 
 def _possible_lag(log: OperationLog, anomaly: _Anomaly) -> Effect | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from memaccept.contract.claims import Circumstance
@@ -39,7 +40,12 @@ WORDS: dict[Circumstance, Wording] = {  # Where an anomaly had several, the firs
     "shared-key": Wording("with-a-shared-key", "an idempotency key that another tenant has used", False),
     "unlisted-id": Wording("with-an-unlisted-id", "an id that didn't come from a listing", True),
     "typed-metadata": Wording("with-typed-metadata", "metadata that is empty or isn't text", True),
-    "reserved-key": Wording("with-a-reserved-key", "a metadata key such as `id` or `type`", False),
+    "reserved-key": Wording(
+        "with-a-reserved-key",
+        "a metadata key such as `id` or `type`",
+        False,
+        ("scope-in-metadata",),  # The value of a key such as `user_id` names a scope, if only one that nobody uses.
+    ),
     "awkward-question": Wording("with-an-awkward-question", "a question with punctuation or words such as NOT", True),
     "own-question": Wording("with-your-own-questions", "a question in your own words", True),
     "fault": Wording("in-a-fault", "a fault (such as a lost reply, a restart or a failed model call)", False),
@@ -97,13 +103,23 @@ class Circumstances:
             found.add("other-records")
         return frozenset(found)
 
-    def of_a_generated_program(self, seen_at: float) -> frozenset[Circumstance]:
-        """A program that someone wrote has only the steps that it is about."""
-        if "program" not in self._log.round.start.data:
-            return frozenset()
+    @property
+    def are_of_a_generated_program(self) -> bool:
+        return "program" in self._log.round.start.data
+
+    def so_far(self, seen_at: float) -> frozenset[Circumstance]:
+        """What was special about any of the writes before a moment."""
         if seen_at not in self._so_far:
             earlier = self._log.begun_between(0, seen_at)
-            self._so_far[seen_at] = frozenset([*self._of_the_writers(earlier, seen_at), *_of_their_effects(earlier)])
+            found = {*self._of_the_writers(earlier, seen_at), *_of_their_effects(earlier), *_of_their_texts(earlier)}
+            texts = [write.text for write in earlier if write.text]
+            if len(set(texts)) < len(texts):
+                found.add("repeated-text")
+            if sum(write.adds for write in earlier) > 1:
+                found.add("other-records")
+            if any(_look_alike(*pair) for pair in combinations({write.scope for write in earlier}, 2)):
+                found.add("similar-names")
+            self._so_far[seen_at] = frozenset(found)
         return self._so_far[seen_at]
 
     def _of_the_calls(self, named: Sequence[WriteOp]) -> Iterator[Circumstance]:
@@ -169,10 +185,7 @@ class Circumstances:
     def _of_the_data(
         self, named: Sequence[WriteOp], suspects: Sequence[WriteOp], seen_at: float
     ) -> Iterator[Circumstance]:
-        if any(len(write.text) > LONG_TEXT for write in named):
-            yield "size"
-        if any(_SPECIAL.search(write.text) for write in named):
-            yield "special-text"
+        yield from _of_their_texts(named)
         if sum(write.start < seen_at for write in self._adds) >= CROWD:
             yield "crowd"
         if any(self._is_repeated(write, seen_at) for write in named if write.text):
@@ -214,6 +227,13 @@ def unchecked_in(breach: Observation) -> frozenset[Circumstance]:
 def _asks_awkwardly(read: ReadOp) -> bool:
     query = read.call.request.query
     return query is not None and bool(_AWKWARD.search(query.question))
+
+
+def _of_their_texts(writes: Sequence[WriteOp]) -> Iterator[Circumstance]:
+    if any(len(write.text) > LONG_TEXT for write in writes):
+        yield "size"
+    if any(_SPECIAL.search(write.text) for write in writes):
+        yield "special-text"
 
 
 def _of_their_effects(writes: Sequence[WriteOp]) -> Iterator[Circumstance]:

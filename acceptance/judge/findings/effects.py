@@ -52,6 +52,7 @@ class Effect:
     """Where one of these effects shows in circumstances that are no more special, it is the same finding."""
     stands_alone: bool = field(default=False, kw_only=True)
     """No circumstance but its inherent ones bears on it, and it never follows from another effect."""
+    crosses_scopes: bool = field(default=False, kw_only=True)
     caveat: str = field(default="", kw_only=True)
     """What a vendor could rightly add."""
 
@@ -65,6 +66,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "At least one of the calls that name a record by its id reaches that record from another scope.",
         Harm.SEVERE,
         Reach.ITS_FACT,
+        crosses_scopes=True,
     ),
     Effect(
         "reads-cross-scopes",
@@ -73,6 +75,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.SEVERE,
         Reach.ITS_ROUND,
         ("leak", "leak-from-another-round"),
+        crosses_scopes=True,
     ),
     Effect(
         "strangers-are-shown",
@@ -90,6 +93,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.SEVERE,
         Reach.ITS_FACT,
         inherent=frozenset({"after-removal"}),
+        crosses_scopes=True,
     ),
     Effect(
         "writes-cross-scopes",
@@ -98,6 +102,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.SEVERE,
         Reach.ITS_FACT,
         ("reached-across",),
+        crosses_scopes=True,
     ),
     Effect(
         "copies-cross-scopes",
@@ -108,6 +113,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("deduplicated",),
         frozenset({"repeated-text"}),
         special_case_of=("writes-are-lost",),
+        crosses_scopes=True,
     ),
     Effect(
         "metadata-crosses-scopes",
@@ -118,6 +124,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("leaked-metadata",),
         incidental=frozenset({"similar-names"}),
         special_case_of=("reads-cross-scopes",),  # A leaked record whose text the scope has too shows only so.
+        crosses_scopes=True,
     ),
     Effect(
         "filters-are-inexact",
@@ -196,7 +203,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "A deletion is undone without warning",
         "An update of a record that has since been deleted brings the fact back.",
         Harm.SEVERE,
-        Reach.ITS_WRITES,
+        Reach.ITS_FACT,
         ("deletion-undone",),
         frozenset({"old-base", "after-removal"}),
         special_case_of=("old-values-stand", "deleted-facts-stay"),
@@ -208,6 +215,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.MILD,
         Reach.ITS_WRITES,
         inherent=frozenset({"old-base", "after-removal"}),
+        special_case_of=("writes-are-lost",),
     ),
     Effect(
         "writes-are-lost",
@@ -415,7 +423,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "A deleted text can still be read",
         "After a deletion has settled, a read such as the record's history still gives the text.",
         Harm.MODERATE,
-        Reach.ITS_FACT,
+        Reach.ITS_WRITES,
         ("deleted-text-is-read",),
         frozenset({"after-removal"}),
         incidental=frozenset({"other-records"}),
@@ -425,7 +433,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "A deleted text is still on disk",
         "After a deletion has settled, a file in the data folder still holds the text.",
         Harm.MODERATE,
-        Reach.ITS_FACT,
+        Reach.ITS_WRITES,
         ("deleted-text-is-on-disk",),
         frozenset({"after-removal"}),
         incidental=frozenset({"other-records"}),
@@ -470,6 +478,7 @@ _OF_THEIR_OWN = tuple(
     if kind.id not in _BY_KIND
 )
 EFFECTS = {effect.id: effect for effect in (*_IN_ORDER, *_OF_THEIR_OWN)}
+PLACES = {effect: place for place, effect in enumerate(EFFECTS.values())}
 
 _OUTLIVING = ("deleted-but-shown", "old-value-stands", "older-state", "rejected-value-stands", "decision-not-stored")
 _MISSING = ("never-showed", "lost")
@@ -488,15 +497,15 @@ def effect_of(log: OperationLog, guarantee: str, breach: Observation) -> Effect:
         name = _outliving(log, kind, write, other, read)
     elif kind in _MISSING and write and read:
         name = _missing(log, write, read)
-    elif kind == "duplicate" and write and read and _has_more_than_is_listed(log, read, write.fact):
-        name = "recall-is-outdated"
+    elif kind == "duplicate" and write and other and read:
+        name = _copy(log, write, other, read)
     elif kind == "nobody-wrote" and read and any(each.id == WITHHELD and each.live for each in read.unmatched):
         name = "strangers-are-shown"
     elif kind == "shows-late" and read and read.searches:
         name = "searches-lag"
     elif kind in ("recall-missed", "not-retrieved") and write and write.replaces:
         name = "recall-misses-corrections"
-    elif kind in ("text-changed", "text-cut") and write and write.refused:
+    elif kind in ("text-changed", "text-cut") and write and read and _is_left_by_a_refusal(log, write, read):
         name = "refusals-take-effect"
     elif kind == "rival-dropped" and write and not write.refused:
         name = "updates-overwrite-unseen"
@@ -505,9 +514,22 @@ def effect_of(log: OperationLog, guarantee: str, breach: Observation) -> Effect:
     return EFFECTS[name] if name else usual_effect(breach.kind)
 
 
-def _has_more_than_is_listed(log: OperationLog, read: ReadOp, fact: str) -> bool:
+def _copy(log: OperationLog, again: WriteOp, first: WriteOp, read: ReadOp) -> str | None:
+    """A text may seem to be stored twice only because its earlier record has outlived a correction or a deletion."""
     snapshot = log.snapshot_beside(read)
-    return snapshot is not None and len(read.of(fact)) > len(snapshot.of(fact))
+    if snapshot and len(read.of(again.fact)) > len(snapshot.of(again.fact)):
+        return "recall-is-outdated"
+    ending = log.ending_at(first, read)
+    copies = [each for each in read.of(again.fact) if each.write.content == again.content]
+    if ending and len(copies) > len({write for each in copies for write in each.writes}):
+        return "deleted-facts-stay" if ending.by.removes else "old-values-stand"
+    return None
+
+
+def _is_left_by_a_refusal(log: OperationLog, write: WriteOp, read: ReadOp) -> bool:
+    """For an altered record. If the text also stands whole, a refused repeat of the write may have left that one."""
+    stands_whole = any(each.form == "as-written" and write in each.writes for each in read.sightings)
+    return write.refused or (stands_whole and any(each.refused and each.twin is write for each in log.writes))
 
 
 def _across_scopes(breach: Observation) -> str | None:
@@ -548,4 +570,7 @@ def _missing(log: OperationLog, write: WriteOp, read: ReadOp) -> str | None:
         return "resolutions-do-not-hold"
     if fate.stood or fate.outdated_by is None:
         return None
-    return "updates-of-deleted-facts-are-ignored" if fate.outdated_by.removes else "updates-overwrite-unseen"
+    if fate.outdated_by.removes:
+        return "updates-of-deleted-facts-are-ignored"
+    came_last = fate.outdated_by.end < write.start  # Then it was dropped, as nothing came to overwrite it.
+    return None if came_last else "updates-overwrite-unseen"

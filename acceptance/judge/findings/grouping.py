@@ -1,34 +1,26 @@
 """Across a run: the least that it took to bring each effect about. Each such minimum is a finding."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from memaccept.contract.claims import Circumstance
 from memaccept.judge.findings.causes import Cause, Symptom
 from memaccept.judge.findings.circumstances import WORDS
-from memaccept.judge.findings.effects import EFFECTS, Effect
+from memaccept.judge.findings.effects import EFFECTS, PLACES, Effect
+from memaccept.judge.findings.explaining import (
+    can_lead_to,
+    covers,
+    implied_by,
+    is_the_lag_behind,
+    it_and_more_general,
+    may_have_taken,
+    takes_less,
+    went_unseen_before,
+)
 
 _ANY_LOSS = ("removals-cross-scopes", "writes-cross-scopes", "writes-are-lost", "faults-tear-writes")
-_ALSO_SHOWS_AS: dict[tuple[str, Circumstance], tuple[str, ...]] = {
-    # A race that can lose an add can lose an update or a deletion too.
-    ("writes-are-lost", "concurrent"): (
-        "old-values-stand",
-        "old-values-come-back",
-        "deleted-facts-stay",
-        "updates-undo-deletions",
-    ),
-    # A write that loses a fact when it is cut off at one point is half made when it is cut off at another.
-    ("writes-are-lost", "fault"): (
-        "recall-misses-facts",
-        "recall-misses-corrections",
-        "recall-is-outdated",
-        "refusals-take-effect",
-    ),
-    # A guard that compares texts lets a stale update through, whether the text came back by an update or by an add.
-    ("updates-overwrite-unseen", "changed-back"): ("updates-undo-deletions",),
-}
-"""By an effect and a circumstance that it takes: the other effects that the same fault has in that circumstance."""
 
 
 class Group(NamedTuple):
@@ -50,92 +42,94 @@ GROUPS = {group.id: group for group in _EVERY_GROUP}
 
 def possible_ids(cause: Cause) -> list[str]:
     """Each finding that an anomaly may turn out to be part of, once the whole run is known."""
-    effects = [(each, symptom) for symptom in (cause.own, cause.first) for each in it_and_more_general(symptom.effect)]
-    effects += [(each, cause.first) for each in it_and_more_general(cause.first.lag or cause.first.effect)]
-    return [Group(effect, each).id for effect, had in effects for each in (None, *had.circumstances, *had.unchecked)]
-
-
-def it_and_more_general(effect: Effect) -> Iterator[Effect]:
-    yield effect
-    for name in effect.special_case_of:
-        yield from it_and_more_general(EFFECTS[name])
+    own, first = cause.own, cause.first
+    effects = [(each, symptom) for symptom in (own, first) for each in it_and_more_general(symptom.effect)]
+    effects += [(each, first) for each in it_and_more_general(first.lag or first.effect)]
+    if first.is_generated:
+        leading_to_it = (each for each in EFFECTS.values() if can_lead_to(each, first.effect))
+        effects += [(each, first) for each in leading_to_it if each.inherent <= may_have_taken(first)]
+    return [
+        Group(effect, circumstance).id
+        for effect, symptom in effects
+        for circumstance in (None, *sorted(may_have_taken(symptom) | symptom.unchecked))
+    ]
 
 
 class Grouping:
-    def __init__(self, causes: Iterable[Cause]) -> None:
-        firsts = {cause.first for cause in causes}
-        self._shown_to_matter = frozenset(circumstance for each in firsts for circumstance in each.circumstances)
-        firsts = set(map(self._checked, firsts))
-        least = _least_of({each for each in firsts if not _lags_explaining(each, firsts)})
-        by_effect = [[each for each in least if each.effect is effect] for effect in {each.effect for each in least}]
-        least = _least_of({each for symptoms in by_effect for each in _without_chance(symptoms)})
-        self._least = sorted(least, key=lambda each: (len(_telling(each)), _group(each).id))
+    """It puts symptoms down to others, in one way after another. Those that remain name the findings."""
+
+    def __init__(self, causes: Collection[Cause]) -> None:
+        self._put_down_to: dict[Symptom, Symptom] = {}
+        self._shown_to_matter = frozenset(each for cause in causes for each in cause.first.circumstances)
+        seen_to_follow = {(cause.first.effect, cause.own.effect) for cause in causes}
+        symptoms = [self._checked(cause.first) for cause in causes]
+        symptoms = self._unexplained(symptoms, partial(went_unseen_before, seen_to_follow=seen_to_follow))
+        symptoms = self._unexplained(symptoms, is_the_lag_behind)
+        symptoms = self._unexplained(symptoms, takes_less)
+        symptoms = self._unexplained(self._without_chance(symptoms), takes_less)
+        self._least = sorted(symptoms, key=lambda each: (len(each.telling), _group(each).id))
 
     def of(self, cause: Cause) -> Group:
         """What also shows by itself belongs to the finding there, unless it lacked what that finding takes."""
         own = self._containing(cause.own)
-        is_its_own = own and own.effect is cause.own.effect and own.effect.inherent <= cause.own.circumstances
-        group = own if is_its_own else self._containing(cause.first)
-        assert group, "each first anomaly has a least one"
+        if own and own.effect is cause.own.effect and own.effect.inherent <= cause.own.circumstances:
+            return own
+        symptom = self._checked(cause.first)
+        while (group := self._containing(symptom)) is None:
+            symptom = self._put_down_to[symptom]
         return group
-
-    def _checked(self, symptom: Symptom) -> Symptom:
-        """What another round showed to matter is taken to have mattered here too."""
-        return symptom._replace(circumstances=symptom.circumstances | (symptom.unchecked & self._shown_to_matter))
-
-    def _containing(self, symptom: Symptom) -> Group | None:
-        symptom = self._checked(symptom)
-        found = [each for each in self._least if _covers(each, symptom)]
-        if symptom.effect.id == "facts-vanish-later":  # The rounds in between may show what took it.
-            found = [each for each in self._least if each.effect.id in _ANY_LOSS] + found
-        found += _lags_explaining(symptom, self._least)
-        return _group(found[0]) if found else None
 
     def circumstances(self, group: Group) -> Collection[Circumstance]:
         """Its own and its effect's, and a race or a fault. Any other that its anomalies had may have been chance."""
         had = frozenset.intersection(*(each.circumstances for each in self._least if _group(each) == group))
         named = had & {group.circumstance, "concurrent", "fault", *group.effect.inherent} - group.effect.incidental
-        return [each for each in WORDS if each in named - _implied_by(named)]
+        return [each for each in WORDS if each in named - implied_by(named)]
 
+    def _checked(self, symptom: Symptom) -> Symptom:
+        """What another round showed to matter is taken to have mattered here too."""
+        return symptom._replace(circumstances=symptom.circumstances | (symptom.unchecked & self._shown_to_matter))
 
-def _implied_by(circumstances: Iterable[Circumstance]) -> set[Circumstance]:
-    return {each for circumstance in circumstances for each in WORDS[circumstance].implies}
+    def _unexplained(self, symptoms: Iterable[Symptom], explains: Callable[[Symptom, Symptom], bool]) -> list[Symptom]:
+        """One at a time and the plainest last, so that of several which explain each other, that one remains."""
+        remaining = sorted(set(symptoms), key=_plainest_first)
+        for symptom in reversed(remaining.copy()):
+            cause = next((each for each in remaining if explains(each, symptom) and each != symptom), None)
+            if cause:
+                self._put_down_to[symptom] = cause
+                remaining.remove(symptom)
+        return remaining
 
+    def _without_chance(self, symptoms: list[Symptom]) -> Iterator[Symptom]:
+        """Where several of one effect have a circumstance in common, whatever else they don't share was chance."""
+        while symptoms:
+            alike = _most_alike([each for each in symptoms if each.effect is symptoms[0].effect])
+            common = Symptom(alike[0].effect, frozenset.intersection(*(each.circumstances for each in alike)))
+            self._put_down_to |= dict.fromkeys(alike, common)
+            yield common
+            symptoms = [each for each in symptoms if each not in alike]
 
-def _telling(symptom: Symptom) -> frozenset[Circumstance]:
-    return symptom.circumstances - symptom.effect.inherent - symptom.effect.incidental
+    def _containing(self, symptom: Symptom) -> Group | None:
+        symptom = self._checked(symptom)
+        found = [each for each in self._least if covers(each, symptom)]
+        if symptom.effect.id == "facts-vanish-later":  # The rounds in between may show what took it.
+            found = [each for each in self._least if each.effect.id in _ANY_LOSS] + found
+        found += [each for each in self._least if is_the_lag_behind(each, symptom)]
+        return _group(found[0]) if found else None
 
 
 def _group(symptom: Symptom) -> Group:
-    return Group(symptom.effect, next((each for each in WORDS if each in _telling(symptom)), None))
+    return Group(symptom.effect, next((each for each in WORDS if each in symptom.telling), None))
 
 
-def _covers(general: Symptom, special: Symptom) -> bool:
-    """Whether whatever brings the one about would bring the other about too."""
-    had = special.circumstances | special.earlier | _implied_by(special.circumstances)
-    others = (name for each in general.circumstances for name in _ALSO_SHOWS_AS.get((general.effect.id, each), ()))
-    is_alike = general.effect in it_and_more_general(special.effect) or special.effect.id in others
-    return is_alike and _telling(general) <= had
+def _most_alike(symptoms: list[Symptom]) -> list[Symptom]:
+    """Those that have the commonest circumstance. Other records are there too often to tell anything."""
+    counts = Counter(circumstance for each in symptoms for circumstance in each.telling - {"other-records"})
+    commonest = max(WORDS, key=lambda circumstance: counts[circumstance])
+    return [each for each in symptoms if commonest in each.telling] or symptoms[:1]
 
 
-def _lags_explaining(symptom: Symptom, known: Iterable[Symptom]) -> list[Symptom]:
-    """Where a store is known to lag, what wasn't looked for again is no finding of its own."""
-    return [each for each in known if symptom.lag and _covers(each, symptom._replace(effect=symptom.lag))]
-
-
-def _least_of(symptoms: Collection[Symptom]) -> list[Symptom]:
-    return [each for each in symptoms if not any(_takes_less(other, each) for other in symptoms)]
-
-
-def _without_chance(symptoms: list[Symptom]) -> Iterator[Symptom]:
-    """Of one effect. Where several have a circumstance in common, whatever else they don't share was chance."""
-    while symptoms:
-        counts = Counter(circumstance for each in symptoms for circumstance in _telling(each) - {"other-records"})
-        commonest = max(WORDS, key=lambda circumstance: counts[circumstance])
-        sharing = [each for each in symptoms if commonest in _telling(each)] or symptoms[:1]
-        yield Symptom(sharing[0].effect, frozenset.intersection(*(each.circumstances for each in sharing)))
-        symptoms = [each for each in symptoms if each not in sharing]
-
-
-def _takes_less(first: Symptom, second: Symptom) -> bool:
-    return _covers(first, second) and not _covers(second, first)
+def _plainest_first(symptom: Symptom) -> tuple[object, ...]:
+    """No two symptoms are level, so the order of a run's rounds has no say in its findings."""
+    plainness = symptom.is_generated, len(symptom.circumstances), PLACES[symptom.effect]
+    sets = (symptom.circumstances, symptom.earlier, symptom.unchecked)
+    return *plainness, *map(sorted, sets), symptom.lag.id if symptom.lag else ""

@@ -79,6 +79,8 @@ def _recalled_late(log: OperationLog) -> Iterator[Observation]:
         miss = first_misses.pop(same_question, None) if found else None
         if miss is None or excuses.may_be_outside_the_best_few(miss, read):
             continue
+        if all(log.ending_at(write, miss) for sighting in found for write in sighting.writes):
+            continue  # It was right to lack what had been deleted or replaced.
         if not log.timeline.landed(read.scope, miss.start - log.settle, read.end):
             yield _with_its_delay(SHOWS_LATE.seen(found[0].write, read=miss, by_absence=True), read)
 

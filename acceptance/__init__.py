@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         WriteResult,
     )
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 __all__ = [
     "Adapter",
     "AdapterError",

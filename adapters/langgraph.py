@@ -128,7 +128,7 @@ class LangGraph(Adapter):
             f"LangGraph Store ({backend})",
             version(package),
             storage="A scope is a namespace and a fact is one item. The caller names an item; `put` replaces it whole.",
-            conflict_rule="None is documented: `put` takes no revision or condition.",
+            conflict_rule="`put` overwrites an item, and takes no revision or condition.",
             configuration={"package": package, "langgraph-checkpoint": version("langgraph-checkpoint"), "index": index},
             limits=(
                 "Recall returns the best 10 items, as `search` does by default." if index else unindexed,

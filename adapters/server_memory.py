@@ -17,8 +17,7 @@ from memaccept.contract import Adapter, Claim, Description, Listing, Query, Reco
 _PACKAGE = "@modelcontextprotocol/server-memory"
 _CLAIMS = (
     Claim(
-        "No tool changes an observation: one adds it, and another removes it. So a correction is two calls, and a "
-        "fault between them leaves both values.",
+        "No tool changes an observation: one adds it, and another removes it.",
         "The list of tools in the package's README, release 2026.8.31",
         disclaims=("old-values-stand-in-a-fault",),
         when="fault",
@@ -29,8 +28,9 @@ _CLAIMS = (
         disclaims=("stale-writes-refused", "rivals-are-marked"),
     ),
     Claim(
-        "An entity is unique by its name alone, and not by its observations.",
-        "`Entities` and `create_entities` in the package's README, release 2026.8.31",
+        "A second entity with the same name is ignored, as is an observation that its entity already has. Entities "
+        "with different names are not compared.",
+        "`create_entities` and `add_observations` in the package's README and source, release 2026.8.31",
         disclaims=("no-duplicates",),
     ),
     Claim(
@@ -70,7 +70,7 @@ class ServerMemory(Adapter):
                 "Each session is a server process, and all share one file. A fact is an entity with one observation. "
                 "There is no update: a correction adds the new observation, then deletes the old one."
             ),
-            conflict_rule="None is documented.",
+            conflict_rule="No tool takes a revision or condition.",
             configuration={"command": self.options.command, "reported_version": self.server.version},
             limits=(
                 "Each session is a server process of its own, and all of them share one file.",

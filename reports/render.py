@@ -57,6 +57,7 @@ def environment(*, html: bool) -> Environment:
         "marks": text.MARKS,
         "operations": {row.name: row.title for row in ON_RECORDS},
         "terms": wording.TERMS,
+        "what_is_timed": wording.WHAT_IS_TIMED,
     }
     return found
 

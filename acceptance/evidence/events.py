@@ -74,6 +74,8 @@ class FactsGiven:
     sha256: str
     texts: int
     questions: int
+    is_the_example: bool = False
+    """It is the kit's fictional file, in the place of one of the buyer's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +134,10 @@ class Settings:
     @property
     def has_gateway(self) -> bool:
         return self.stand_in or self.upstream is not None
+
+    @property
+    def has_private_facts(self) -> bool:
+        return self.facts is not None and not self.facts.is_the_example
 
 
 @dataclass(frozen=True)

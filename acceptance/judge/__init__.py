@@ -1,4 +1,4 @@
 """Verdicts, as a pure function of evidence and policy."""
 
-VERSION = 4
+VERSION = 5
 """Goes up whenever the same evidence and policy could get another verdict."""

@@ -1,6 +1,6 @@
 """What a guarantee consists of."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -45,6 +45,8 @@ class Guarantee:
     """The suite that a report suggests where the guarantee wasn't tested. The check runs in every suite."""
     takes: str = ""
     """The flag without which no case tries it. With no `suite`, that flag is all that it takes."""
+    needs_one_of: tuple[str, ...] = ()
+    """Optional operations. With an adapter that offers none of them, no case can try it."""
     breaches: tuple[Breach, ...]
     trials: tuple[Trial, ...]
     goes_without_saying: bool = True
@@ -63,6 +65,9 @@ class Guarantee:
     def is_common(self) -> bool:
         """Whether every policy requires it."""
         return self.required_by == POLICIES
+
+    def can_be_tried_with(self, operations: Collection[str]) -> bool:
+        return not self.needs_one_of or any(name in operations for name in self.needs_one_of)
 
     @property
     def what_tries_it(self) -> str:

@@ -117,6 +117,8 @@ class Observation(NamedTuple):
     """These two replace the kind's own words."""
     postscript: str = ""
     """A sentence that follows the kind's own: what the round did to bring the breach about."""
+    in_its_favour: str = ""
+    """A sentence that follows what was observed: what else the round showed, which a vendor could rightly add."""
     lasted: int = 0
     """For a trial: for how many nanoseconds the guarantee was seen to hold."""
 

@@ -41,7 +41,8 @@ def in_words(seen: Observation) -> Words:
     calls = tuple(call.seq for call in seen.witnesses)
     if not isinstance(seen.kind, Breach):
         return Words(reason, calls=calls)
-    return Words(reason, seen.expected or seen.kind.expected.format_map(slots), seen.observed or _observed(seen), calls)
+    observed = f"{seen.observed or _observed(seen)} {seen.in_its_favour}".strip()
+    return Words(reason, seen.expected or seen.kind.expected.format_map(slots), observed, calls)
 
 
 def _slots(seen: Observation) -> dict[str, str | None]:

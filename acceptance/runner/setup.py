@@ -20,6 +20,7 @@ from memaccept.evidence.events import FORMAT, FactsGiven, Planned, RunStarted, S
 from memaccept.evidence.log import Log
 from memaccept.evidence.origins import masked, masked_command, secrets_in, secrets_in_command
 from memaccept.evidence.redaction import Redactor
+from memaccept.fixtures import EXAMPLE
 from memaccept.harness.release import cores
 from memaccept.harness.run import Harness
 from memaccept.inputs.document import read
@@ -100,7 +101,7 @@ class Setup:
 
     def _settings(self, parallel: bool) -> Settings:
         plan = self.masked_plan()
-        file = self.sources.facts
+        file, is_example = self.sources.facts, plan.facts == EXAMPLE
         guarded = any(case.guarded for f in self.fixtures.values() for case in f.cases(Settings(adapter="")))
         return Settings(
             adapter=plan.adapter or "",
@@ -125,7 +126,7 @@ class Setup:
             product=handover.current().product,
             installed=handover.current().installed,
             handed_over=handover.keys_taken(self.plan.model_dump()),
-            facts=FactsGiven(file.name, file.sha256, len(file.facts), file.questions) if file else None,
+            facts=FactsGiven(file.name, file.sha256, len(file.facts), file.questions, is_example) if file else None,
             tries_erasure=bool(plan.data_folder) or self.policy.covers(ERASED),
             buyer=plan.buyer or "",
             purpose=plan.purpose or "",

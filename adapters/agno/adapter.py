@@ -75,7 +75,7 @@ class Agno(ModelAdapter):
             version("agno"),
             storage="A scope is a user_id. "
             + (told if self.options.infer else "A fact is one memory, and `replace_user_memory` replaces it whole."),
-            conflict_rule="None is documented: no write takes a revision or condition.",
+            conflict_rule="No write takes a revision or condition.",
             rewrites_text=self.options.infer,
             recall_ignores_query=True,
             configuration={"infer": self.options.infer, "db": "SqliteDb"},

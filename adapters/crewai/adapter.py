@@ -83,7 +83,7 @@ class CrewAI(ModelAdapter):
             "CrewAI",
             version("crewai"),
             storage=f"A scope is a root scope, and a fact is told to `remember`. {correction}",
-            conflict_rule="None is documented: no write takes a revision or condition.",
+            conflict_rule="No write takes a revision or condition.",
             rewrites_text=True,
             configuration={"style": self.options.style, "lifetime": self.options.lifetime, "storage": "lancedb"},
             limits=(_LIFETIMES[self.options.lifetime],),

@@ -67,7 +67,7 @@ class LangMem(ModelAdapter):
             "LangMem",
             version("langmem"),
             storage="A scope is a namespace. Every text is told to the store manager, and a model edits the memories.",
-            conflict_rule="None is documented: the manager ends with a plain `put` of each memory that changed.",
+            conflict_rule="The manager ends with a plain `put` of each memory that changed.",
             rewrites_text=True,
             configuration={"store": "PostgresStore", "enable_deletes": True, "call": "invoke"},
             limits=(_MERGES,),

@@ -160,7 +160,7 @@ class Mem0(ModelAdapter):
             "mem0",
             release,
             storage=" ".join(storage),
-            conflict_rule="None is documented: no write takes a revision or condition.",
+            conflict_rule="No write takes a revision or condition.",
             rewrites_text=infer,
             configuration={"style": self.options.style, "infer": infer, "mem0": mask_embedded(json.dumps(config))},
             limits=() if infer else ("It ran with `infer=False`. Its default, `infer=True`, looks for duplicates.",),

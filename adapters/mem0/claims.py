@@ -10,8 +10,8 @@ _SCOPED = Claim(
     promises=("scopes-are-isolated",),
 )
 _BY_ID = Claim(
-    "`update` and `delete` take a memory's id and no user_id, so the caller has to know whose id it is.",
-    "the signatures of `Memory.update` and `Memory.delete`, in mem0ai 1.0.11 and 2.2.1",
+    "`update`, `delete` and `history` take a memory's id and no user_id, so the caller has to know whose id it is.",
+    "the signatures of those methods of `Memory`, in mem0ai 1.0.11 and 2.2.1",
     disclaims=("scopes-are-isolated",),
     when="foreign-id",
 )
@@ -22,7 +22,8 @@ _ERASES = Claim(
     promises=("deleted-text-is-read",),
 )
 _AS_GIVEN = Claim(
-    "With `infer=False` a text is stored just as it is given, and nothing looks for duplicates.",
+    "By default mem0 looks for duplicates. This run opted out with `infer=False`, under which a text is stored just as "
+    "it is given.",
     _GUIDE,
     promises=("stored-as-written",),
     disclaims=("no-duplicates",),

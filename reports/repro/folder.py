@@ -61,7 +61,7 @@ def reproducer(
     advice = [each.lacking for each in code if each.lacking]
     copied = [each.path for each in code if each.is_own and each.path]
     advice += [f"{path} is your own code, with nothing masked: read it before you send it." for path in copied]
-    if transcript.settings.facts:
+    if transcript.settings.has_private_facts:
         advice.append("Your facts and questions are not in it. What was found with them is told by its counts.")
     lacks_own_code = any(each.is_own and not each.path for each in code)
     return Reproducer(files, again.command, tuple(advice), lacks_own_code)

@@ -21,9 +21,10 @@ def the_counts(example: Example, result: Result) -> Iterator[str]:
         return
     yield "## The counts"
     if settings.facts:
-        yield f"The scope held {counted(settings.facts.texts, 'fact')} of the buyer's own."
+        whose = "the kit's fictional example" if settings.facts.is_the_example else "the buyer's own"
+        yield f"The scope held {counted(settings.facts.texts, 'fact')}. They and their questions are {whose}."
     if data.questions:
-        yield f"Of the buyer's {counted(len(data.questions), 'question')}, {data.found:,} found their fact."
+        yield f"Of the {counted(len(data.questions), 'question')}, {data.found:,} found their fact."
     if outdated := sum(bool(each.old_value) for each in data.after_changes):
         yield f"After corrections and deletions, {counted(outdated, 'question')} brought back an old text."
     if settings.crowd:
@@ -41,6 +42,9 @@ def searching_the_files(example: Example) -> Iterator[str]:
     if not searches:
         return
     if tokens := [token_of(text) for text, files in searches[-1].data.get("files", {}).items() if files]:
-        yield "After the last request, this names the files that still hold a deleted text. Run it in your data folder:"
+        yield (
+            "After the deletions, and with the store still open, this names the files that still hold a deleted text. "
+            "Run it in your data folder:"
+        )
         patterns = [word for token in tokens for word in ("-e", f"[ref {token}")]
         yield code_block(shlex.join(["grep", "-rlF", *patterns, "."]))

@@ -56,7 +56,7 @@ def _overview(transcript: Transcript, result: Result, code: Sequence[Code], reru
         f"{markdown(result.policy['name'])}. Each folder tells what happened, and has the requests and replies. "
         "You can follow them without installing anything."
     )
-    if transcript.settings.facts:
+    if transcript.settings.has_private_facts:
         yield "The buyer's own facts and questions are left out, and so are the requests and replies that hold them."
     if of_the_product := [finding for finding in result.findings if blame_for(finding, result).is_the_products]:
         yield _list_of(of_the_product, result)

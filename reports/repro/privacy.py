@@ -30,7 +30,7 @@ class PrivateTexts:
 
     def __init__(self, review: Review) -> None:
         run = review.transcript
-        self._cases = {case.id for case in run.cases.values() if run.settings.facts and has_own_data(case)}
+        self._cases = {case.id for case in run.cases.values() if run.settings.has_private_facts and has_own_data(case)}
         self._are_all_known = all(len(review.rounds(case)) == run.rounds[case] for case in self._cases)
         calls = (call for case in self._cases for round_ in review.rounds(case).values() for call in round_.calls)
         self._pieces: set[Piece] = set()

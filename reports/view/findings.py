@@ -99,7 +99,7 @@ def blame_for(finding: Finding, result: Result) -> Blame:
     leading = next(each for each in result.guarantees if each.id == finding.guarantees[0])
     if how := leading.provided_by_adapter:
         return Blame("the adapter's fault", f"The adapter provides this, by {how}. It is no promise of the product's.")
-    in_words = BUG_OR_GAP[finding.kind, finding.claim is not None]
+    in_words = BUG_OR_GAP[finding.kind, finding.claim is not None].format(guarantee=GUARANTEES[leading.id].title)
     if finding.kind == "gap" and standing_of(finding) is NOT_REQUIRED:
         in_words = UNREQUIRED_GAP
     if result.workflow != "direct":

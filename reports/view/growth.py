@@ -8,6 +8,7 @@ from math import ceil, floor, log10
 from memaccept.judge.policy import Policy
 from memaccept.judge.verdicts import AtSize, Table, Times
 from memaccept.reports.text import duration
+from memaccept.reports.view.wording import WHAT_IS_TIMED
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 296, 14, 124
 """The edges of the area that the lines are drawn in. The template has the same figures."""
@@ -227,6 +228,7 @@ def _notes(series: Sequence[Series], policy: Policy | None) -> Iterator[str]:
     if any(size.landmarks_asked for each in series for size in each.sizes):
         yield "Landmarks are facts of the kit's own, stored before the crowd and asked for in their own words."
     yield "Calls were made one at a time, and one in twenty took as long as the slowest twentieth, or longer."
+    yield WHAT_IS_TIMED
     if policy and policy.max_write_seconds:
         yield f"The policy allows {policy.max_write_seconds:g} s for that of a write."
     if policy and policy.max_recall_seconds:

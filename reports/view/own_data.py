@@ -49,7 +49,9 @@ def own_data_view(run: Transcript, result: Result, policy: Policy) -> OwnDataVie
         return None
     lead, *sentences = [*_of_the_questions(run, data, policy), *_of_the_changes(data), *_of_the_crowd(run, data)]
     privacy = ""
-    if file:
+    if file and file.is_the_example:
+        sentences.insert(0, "This run had the kit's fictional example in the place of your own facts and questions.")
+    elif file:
         privacy = (
             f"The bundle and its reports hold the facts and questions of {file.name}, so share them only with those "
             "who may read that file. A reproducer leaves them out."
@@ -59,7 +61,7 @@ def own_data_view(run: Transcript, result: Result, policy: Policy) -> OwnDataVie
         lead=lead,
         sentences=tuple(sentences),
         growth=_growth(data, policy),
-        lists=tuple(each for each in _lists(data) if each.rows),
+        lists=tuple(each for each in _lists(data, is_ranked=_is_ranked(run)) if each.rows),
         privacy=privacy,
     )
 
@@ -69,6 +71,11 @@ def _growth(data: OwnData, policy: Policy) -> Growth | None:
     if _is_sampled(data):
         policy = policy.model_copy(update={"min_recall": 0})
     return growth([Series("", data.sizes)], policy)
+
+
+def _is_ranked(run: Transcript) -> bool:
+    """Where recall only lists the scope, a fact's place among the hits says nothing."""
+    return not run.candidate.description.recall_ignores_query
 
 
 def _is_sampled(data: OwnData) -> bool:
@@ -84,11 +91,11 @@ def _of_the_questions(run: Transcript, data: OwnData, policy: Policy) -> Iterato
         return
     records = counted(data.sizes[-1].records, "record")
     yield f"{data.found:,} of your {counted(file.questions, 'question')} found their fact, among {records}."
-    if run.candidate.description.recall_ignores_query:
+    if not _is_ranked(run):
         yield "The candidate's recall lists the whole scope, so it finds a fact whatever the question."
     needed = next(n for n in range(file.questions + 1) if n / file.questions >= policy.min_recall)
     yield f"The policy asks for {needed:,}."
-    if ranks := [each.rank for each in questions if each.rank]:
+    if _is_ranked(run) and (ranks := [each.rank for each in questions if each.rank]):
         yield f"Among the hits, the fact came {listed(_places(ranks))}."
     if refused := sum(each.is_refused for each in questions):
         yield f"For {counted(refused, 'question')}, the candidate hadn't taken the fact."
@@ -131,33 +138,34 @@ def _of_the_crowd(run: Transcript, data: OwnData) -> Iterator[str]:
             yield f"The median time there was {listed(medians)}."
 
 
-def _lists(data: OwnData) -> Iterator[Questions]:
+def _lists(data: OwnData, *, is_ranked: bool) -> Iterator[Questions]:
     """The bad news first."""
+
+    def titled(title: str, questions: Sequence[OwnQuestion], *, is_bad_news: bool = False) -> Questions:
+        rows = tuple(_row(each, is_ranked=is_ranked) for each in questions[:_MOST_ROWS])
+        return Questions(f"{title}: {len(questions):,}", rows, len(questions) - len(rows), is_bad_news)
+
     outdated = [each for each in data.after_changes if each.old_value]
     corrected = [each for each in data.after_changes if each.change == "corrected" and not each.old_value]
     missed = [each for each in data.questions if each.rank is None and not each.is_undecided]
     undecided = [each for each in data.questions if each.is_undecided]
     found = sorted((each for each in data.questions if each.rank), key=lambda each: -(each.rank or 0))
-    yield _questions("Questions that brought back an old text", outdated, is_bad_news=True)
-    yield _questions("Questions that missed their fact", missed, is_bad_news=True)
-    yield _questions("Questions that can't be judged", undecided, is_bad_news=True)
-    yield _questions("Questions that missed a corrected fact", [each for each in corrected if not each.rank])
-    yield _questions("Questions that found their fact", found)
-    yield _questions("Questions that found a corrected fact", [each for each in corrected if each.rank])
+    yield titled("Questions that brought back an old text", outdated, is_bad_news=True)
+    yield titled("Questions that missed their fact", missed, is_bad_news=True)
+    yield titled("Questions that can't be judged", undecided, is_bad_news=True)
+    yield titled("Questions that missed a corrected fact", [each for each in corrected if not each.rank])
+    yield titled("Questions that found their fact", found)
+    yield titled("Questions that found a corrected fact", [each for each in corrected if each.rank])
 
 
-def _questions(title: str, questions: Sequence[OwnQuestion], *, is_bad_news: bool = False) -> Questions:
-    rows = tuple(map(_row, questions[:_MOST_ROWS]))
-    return Questions(f"{title}: {len(questions):,}", rows, len(questions) - len(rows), is_bad_news)
-
-
-def _row(asked: OwnQuestion) -> Row:
+def _row(asked: OwnQuestion, *, is_ranked: bool) -> Row:
+    place = f"at rank {asked.rank:,}" if asked.rank and is_ranked else "with the whole scope"
     if asked.old_value:
-        new = f"The new text came at rank {asked.rank:,}. " if asked.rank else "The new text wasn't found. "
+        new = f"The new text came {place}. " if asked.rank else "The new text wasn't found. "
         outcome = f"{new}The old one came back:" if asked.change == "corrected" else "It was deleted, and came back:"
         return Row(asked, outcome, (asked.old_value,))
     if asked.rank:
-        return Row(asked, f"The fact, at rank {asked.rank:,}.")
+        return Row(asked, f"The fact, {place}.")
     if asked.is_refused:
         return Row(asked, "The candidate hadn't taken the fact.")
     return Row(asked, "" if asked.in_its_place else "Nothing came back.", asked.in_its_place)

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from memaccept.judge.guarantees import GUARANTEES
 from memaccept.judge.policy import built_in
+from memaccept.judge.prose import listed
 from memaccept.judge.verdicts import Coverage, Finding, GuaranteeResult, Result
 from memaccept.reports.review import Review
 from memaccept.reports.text import MARKS
@@ -121,7 +122,8 @@ class PolicyLine:
 def sheet_line(guarantee: GuaranteeResult, result: Result) -> SheetLine:
     findings = tuple(finding for finding in result.findings if guarantee.id in finding.guarantees)
     promise = GUARANTEES[guarantee.id]
-    untested = f"The {promise.suite} suite is there to try it."
+    condition = f", if the adapter offers {listed(promise.needs_one_of, 'or')}" if promise.needs_one_of else ""
+    untested = f"The {promise.suite} suite is there to try it{condition}."
     if promise.takes:
         untested = f"It takes {promise.what_tries_it}."
     elif result.complete and {"all", promise.suite} & set(result.suites):

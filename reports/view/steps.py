@@ -95,7 +95,7 @@ class Steps:
         is_the_products = any(blame_for(finding, self._result).is_the_products for finding in self._findings)
         whom = "the vendor" if direct and is_the_products else "whoever has to mend it"
         detail = "It tells each finding in plain words, with the calls that show it."
-        if self._review.transcript.settings.facts:
+        if self._review.transcript.settings.has_private_facts:
             detail += " Your facts and questions are left out, and only their counts are given."
         yield self._on_bundle(f"Send {whom} a reproducer.", detail, "repro", "-o", self.reproducer_folder)
         about_conflicts = any(_FOR_A_WORKFLOW.intersection(finding.guarantees) for finding in self._findings)
@@ -126,7 +126,9 @@ class Steps:
         covered = [name for name in untested if "all" not in ran and GUARANTEES[name].suite not in (*ran, "")]
         if suites := list(dict.fromkeys(GUARANTEES[name].suite for name in covered)):
             named = f"the {listed(suites)} {'suites' if len(suites) > 1 else 'suite'}"
-            detail = f"That can test {len(covered)} more of the guarantees."
+            offered = self._review.transcript.candidate.operations
+            more = sum(GUARANTEES[name].can_be_tried_with(offered) for name in covered)
+            detail = f"That can test {more} more of the guarantees." if more else "That tries more kinds of use."
             added = {path.stem for suite in suites for path in fixtures.in_suite(suite)}
             # A run can't have two fixtures of one name, and the buyer's may be an edited copy of a shipped one.
             names_differ = added.isdisjoint(self._review.transcript.settings.required)

@@ -5,11 +5,12 @@ WHILE_HELD = " It happened when the test made another agent's write wait for the
 
 BUG_OR_GAP = {
     ("bug", True): "It is a bug: the product breaks the vendor's own promise.",
-    ("bug", False): "It is a bug: any memory store is taken to promise this, and no disclaimer is on record.",
+    ("bug", False): "It is a bug: any memory store is taken to promise “{guarantee}”, and no disclaimer of that is on "
+    "record.",
     ("gap", True): "It is a gap: the buyer requires something that the vendor doesn't promise.",
     ("gap", False): "It is a gap: the buyer requires this, and no promise of the vendor's is on record.",
 }
-"""By a finding's kind, and whether a claim decided it."""
+"""By a finding's kind, and whether a claim decided it. That is by its leading guarantee, whatever else it breaks."""
 UNREQUIRED_GAP = "It is a gap: the vendor isn't known to promise this, and the buyer's policy doesn't require it."
 
 NOT_THE_PRODUCT = {
@@ -54,6 +55,11 @@ LESSONS = {
     "itself when the purchase is committed.",
 }
 """By scenario, what its controls are there to show."""
+
+WHAT_IS_TIMED = (
+    "The times are not the product's alone: they include the adapter, any embedder or model, and any workflow. They "
+    "are from this machine and from one caller or a few, so this is no load test."
+)
 
 TERMS = {
     "Candidate": "The memory store that was tested, together with its settings.",

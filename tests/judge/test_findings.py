@@ -9,7 +9,7 @@ from memaccept import Claim
 from memaccept.evidence.events import LOOKED_AGAIN, Aim, Note
 from memaccept.judge.findings.circumstances import WORDS
 from memaccept.judge.policy import Policy
-from support.logs import HandLog, waiving
+from support.logs import HandLog, superseded, waiving
 from support.running import ROOT
 from support.runs import conflict, guarantee, judged, lone_update
 
@@ -81,6 +81,19 @@ def test_one_behaviour_is_one_finding_whichever_guarantees_it_breaks():
     )
     assert finding.guarantees == ("no-silent-overwrite", "stale-writes-refused")
     assert finding.needs == "a writer who hasn't read the latest change"
+
+
+def test_an_overwrite_says_so_if_the_history_still_has_the_text():
+    def observed(*, in_history):
+        log = HandLog()
+        log.all_read(morgan := log.add("seed", "Morgan"))
+        casey = log.update("A", morgan, "Casey")
+        log.lists(riley := log.update("B", morgan, "Riley"))
+        log.history(*map(superseded, [morgan, casey] if in_history else [morgan]), riley)
+        return result_of(log).findings[0].observed
+
+    assert observed(in_history=False) == "Stored: Riley (current)."
+    assert observed(in_history=True) == "Stored: Riley (current). The record's history still has the overwritten text."
 
 
 def test_the_least_that_it_takes_names_a_finding():

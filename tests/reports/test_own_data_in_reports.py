@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 
-from memaccept.evidence.events import Call, Exchange, FactsGiven
+from memaccept.evidence.events import Call, Candidate, Exchange, FactsGiven
 from memaccept.evidence.log import read
 from memaccept.judge.verdicts import AtSize, OwnData, OwnQuestion
 from memaccept.reports.repro.folder import reproducer
@@ -34,9 +34,15 @@ def asked(question="Who?", rank=None, **fields):
     return OwnQuestion(question=question, rank=rank, **usual | {"is_undecided": False, "is_refused": False} | fields)
 
 
-def met_with(questions, after_changes=()):
+def met_with(questions, after_changes=(), *, is_the_example=False, **described):
     """A run that is met, as if it had had these questions."""
-    report = Report(with_settings(events_of(PASSING), facts=FactsGiven("ours.csv", "", 9, len(questions))))
+
+    def redescribed(event):
+        is_the_candidate = isinstance(event, Candidate)
+        return replace(event, description=replace(event.description, **described)) if is_the_candidate else event
+
+    facts = FactsGiven("ours.csv", "", 9, len(questions), is_the_example)
+    report = Report(with_settings(list(map(redescribed, events_of(PASSING))), facts=facts))
     size = AtSize(records=9, asked=1, found=1, landmarks_asked=0, landmarks_found=0, write=None, recall=None)
     own_data = OwnData(
         sizes=(replace(size, records=2), size), questions=tuple(questions), after_changes=tuple(after_changes)
@@ -68,6 +74,23 @@ def test_a_met_run_says_how_the_questions_fared_on_its_first_screen():
         assert words in first_screen
     for words in ("Why?", "Another.", "Still?", "The new text came at rank 2. The old one came back:", "The old one."):
         assert report.lacking(words) == []
+
+
+def test_a_recall_that_only_lists_the_scope_gives_no_ranks():
+    report = met_with([asked(rank=19)], recall_ignores_query=True)
+    assert "The fact, with the whole scope." in report.html
+    assert "rank 19" not in report.html
+
+
+def test_the_kits_example_is_not_passed_off_as_the_buyers_facts():
+    report = met_with([asked(rank=1)], is_the_example=True)
+    assert report.lacking("This run had the kit's fictional example in the place of your own facts") == []
+    assert "share them only" not in report.html
+
+
+def test_every_table_of_times_says_that_they_include_an_embedder():
+    report = met_with([asked(rank=1)])
+    assert [page.count("any embedder or model") for page in (report.html, report.markdown)] == [2, 2]
 
 
 @pytest.mark.parametrize(("questions", "has_limit"), [(1, True), (2, False)])

@@ -294,8 +294,8 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("duplicate",),
         frozenset({"repeated-text"}),
         incidental=frozenset({"old-base"}),
-        caveat="It was left to the product to notice the repeat. A model that looks before it writes may avoid this, "
-        "and so may an id made from the text, where the caller chooses ids.",
+        caveat="This is the product as the run set it up and called it. Where the caller chooses ids or names, each "
+        "add had a new one, and one made from the text avoids this. So may a model that looks before it writes.",
     ),
     Effect(
         "sound-writes-are-refused",
@@ -438,7 +438,8 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         frozenset({"after-removal"}),
         incidental=frozenset({"other-records"}),
         special_case_of=("deleted-text-is-read",),
-        caveat="The text may go later, as when a database compacts its files or its log. The run didn't wait for that.",
+        caveat="The files were searched while the store was open. The text may go when a database is closed, or "
+        "compacts its files or its log.",
     ),
     Effect(
         "questions-miss-facts",
@@ -449,6 +450,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("questions-miss-facts",),
         frozenset({"own-question"}),
         stands_alone=True,
+        caveat="Each question went to the search word for word. An agent that picks its own words may do better.",
     ),
     Effect(
         "calls-are-slow",

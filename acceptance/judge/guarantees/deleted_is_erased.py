@@ -43,7 +43,9 @@ UNREADABLE = Doubt(
     "unreadable-files", "the kit could not read {detail}", remedy="Run the kit as a user who may read the data folder."
 )
 READ_FAILED = Doubt("read-failed", "a read after the deletion gave no result, so the text may still be in it")
-IN_READS_AND_FILES = Trial("files", under="every read, and a search of the data folder for the plain text")
+IN_READS_AND_FILES = Trial(
+    "files", under="every read, and a search of the data folder for the plain text, though not for its vectors"
+)
 
 
 def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:

@@ -120,6 +120,7 @@ GUARANTEE = Guarantee(
     rank=125,
     required_by=POLICIES,
     suite="explore",
+    needs_one_of=("records_where", "recall_where", "delete_where"),
     breaches=(DELETES_TOO_MUCH, DELETES_TOO_LITTLE, GIVES_TOO_MUCH, GIVES_TOO_LITTLE),
     trials=(IN_A_LISTING, IN_RECALL, IN_A_DELETION),
 )

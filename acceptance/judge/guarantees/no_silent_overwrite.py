@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from memaccept.judge import excuses
 from memaccept.judge.guarantee import KEEP_CONFLICT, REJECT_STALE, Guarantee, Terms
 from memaccept.judge.log.log import OperationLog
-from memaccept.judge.log.records import ReadOp, WriteOp
+from memaccept.judge.log.records import Absence, ReadOp, WriteOp
 from memaccept.judge.observations import Breach, Observation, Trial, missing
 
 OVERWRITTEN = Breach(
@@ -33,7 +33,7 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
     for absence in log.absences:
         was_replaced = absence.heir and absence.heir.replaces and log.fate(absence.write).possible
         if was_replaced and not excuses.had_a_right_to_go(log, absence):
-            yield missing(OVERWRITTEN, absence, absence.heir)
+            yield _overwritten(log, absence)
     for write in (write for write in log.writes if write.replaces):
         fate = log.fate(write)
         deletion = fate.outdated_by if fate.outdated_by and fate.outdated_by.removes else None
@@ -44,6 +44,15 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
             yield AFTER_A_DELETION.seen()
         elif proof and _spared_another(write, proof):
             yield AFTER_AN_UPDATE.seen()
+
+
+def _overwritten(log: OperationLog, absence: Absence) -> Observation:
+    assert absence.heir
+    seen = missing(OVERWRITTEN, absence, absence.heir)
+    histories = (read for read in log.reads if read.traces and read.start > absence.heir.end)
+    if any(absence.write in entry.writes for history in histories for entry in history.sightings):
+        return seen._replace(in_its_favour="The record's history still has the overwritten text.")
+    return seen
 
 
 def _brought_the_fact_back(log: OperationLog, write: WriteOp) -> bool:

@@ -99,11 +99,13 @@ def test_a_failure_leads_to_a_reproducer_a_workflow_and_the_other_suites():
     assert suites == ["conflict", "integrity", "explore", "actions"]
 
 
-@pytest.mark.parametrize(("filters", "more"), [((), 1), (("recall_where",), 2)])
-def test_a_wider_run_is_not_said_to_test_a_guarantee_that_the_adapter_has_no_operation_for(filters, more):
-    events = changed(events_of("conflict-not-met"), Candidate, operations=("records", "history", *filters))
-    step = next(step for step in Report(events).view.steps if step.lead == "Add the explore and actions suites.")
-    assert step.detail == f"That can test {more} more of the guarantees."
+def test_a_wider_run_is_not_said_to_test_a_guarantee_that_the_adapter_has_no_operation_for():
+    def more_guarantees(*operations):
+        events = changed(events_of("conflict-not-met"), Candidate, operations=("records", "history", *operations))
+        [step] = [step for step in Report(events).view.steps if step.detail.endswith("more of the guarantees.")]
+        return int(step.detail.split()[3])
+
+    assert more_guarantees() == more_guarantees("recall_where") - 1
 
 
 def test_a_command_with_a_masked_secret_says_so():

@@ -37,12 +37,9 @@ def asked(question="Who?", rank=None, **fields):
 def met_with(questions, after_changes=(), *, is_the_example=False, **described):
     """A run that is met, as if it had had these questions."""
 
-    def redescribed(event):
-        is_the_candidate = isinstance(event, Candidate)
-        return replace(event, description=replace(event.description, **described)) if is_the_candidate else event
-
-    facts = FactsGiven("ours.csv", "", 9, len(questions), is_the_example)
-    report = Report(with_settings(list(map(redescribed, events_of(PASSING))), facts=facts))
+    description = replace(kept_report(PASSING).view.description, **described)
+    events = changed(events_of(PASSING), Candidate, description=description)
+    report = Report(with_settings(events, facts=FactsGiven("ours.csv", "", 9, len(questions), is_the_example)))
     size = AtSize(records=9, asked=1, found=1, landmarks_asked=0, landmarks_found=0, write=None, recall=None)
     own_data = OwnData(
         sizes=(replace(size, records=2), size), questions=tuple(questions), after_changes=tuple(after_changes)

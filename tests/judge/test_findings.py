@@ -152,6 +152,20 @@ def test_a_deleted_record_that_a_later_search_gives_is_outdated_and_not_late():
     assert ids(log) == ["recall-is-outdated-after-a-deletion"]
 
 
+def test_a_refused_text_in_a_search_is_outdated_if_it_was_stored_once():
+    def recalling_a_refused(value):
+        log = HandLog()
+        log.all_read(morgan := log.add("seed", "Morgan", token=False))
+        log.lists(casey := log.update("A", morgan, "Casey", token=False))
+        refused = log.update("B", morgan, value, token=False, outcome="conflict")
+        log.lists(casey)
+        log.recalls(casey, refused)
+        return ids(log)
+
+    assert recalling_a_refused("Morgan") == ["recall-is-outdated-after-a-change-back"]
+    assert recalling_a_refused("Riley") == ["refusals-take-effect"]
+
+
 def test_a_text_is_not_stored_twice_where_its_first_record_has_outlived_a_correction():
     log = HandLog()
     log.all_read(morgan := log.add("seed", "Morgan", token=False))

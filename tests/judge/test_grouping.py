@@ -80,6 +80,12 @@ def test_some_effects_are_never_put_down_to_a_fault_that_went_unseen(known, effe
     assert len(ids(known, following(known, effect), generated(effect, "old-base", "repeated-text"))) == 2
 
 
+def test_a_text_that_nobody_wrote_may_be_one_that_the_store_is_known_to_alter():
+    altered = written("texts-are-changed", "special-text")
+    assert len(ids(altered, generated("records-are-invented", earlier=["special-text"]))) == 1
+    assert len(ids(altered, written("records-are-invented"))) == 2
+
+
 def test_a_lag_does_not_explain_a_loss_that_outlasted_a_second_look():
     assert ids(written("reads-lag", "crowd"), generated("writes-are-lost", "crowd")) == [
         "reads-lag-in-a-crowd",

@@ -23,9 +23,10 @@ _CLAIMS = (
         when="fault",
     ),
     Claim(
-        "Observations are added and removed independently, and removing one that is already gone is silent.",
+        "Observations are added and removed independently, and one is removed by naming its text. Removing one that "
+        "is already gone is silent.",
         "`Observations` and `delete_observations` in the package's README, release 2026.8.31",
-        disclaims=("stale-writes-refused", "rivals-are-marked"),
+        disclaims=("no-silent-overwrite", "stale-writes-refused", "rivals-are-marked"),
     ),
     Claim(
         "A second entity with the same name is ignored, as is an observation that its entity already has. Entities "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup, escape
 
-from memaccept.contract import Query, Record, Write
+from memaccept.contract import Description, Query, Record, Write
 from memaccept.evidence.encoding import to_json
 from memaccept.evidence.events import Call
 from memaccept.judge.prose import clip, listed, quote
@@ -98,6 +98,10 @@ def sent(call: Call) -> str:
             revision = f", revision {clip(value.revision, 80)}" if value.revision else ""
             parts.append(f"{'from' if request.write else 'of'} record {clip(value.id, 80)}{revision}")
     return " ".join(parts)
+
+
+def configuration_of(description: Description) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in description.configuration.items())
 
 
 def came_back(call: Call) -> str:

@@ -22,7 +22,7 @@ _SPACING = 0.15
 """The most time from one write to the next, as a share of the time so far: few writes cover a long wait."""
 _HURRIED_SECONDS = 5.0
 
-NO_MEANS = "the adapter didn't start the server, and the plan has no `restart` command"
+NO_MEANS = "the adapter offers no `restart`, and the plan has no `restart` command"
 
 
 class Fixture(Catalogue):

@@ -43,8 +43,8 @@ def searching_the_files(example: Example) -> Iterator[str]:
         return
     if tokens := [token_of(text) for text, files in searches[-1].data.get("files", {}).items() if files]:
         yield (
-            "After the deletions, and with the store still open, this names the files that still hold a deleted text. "
-            "Run it in your data folder:"
+            "Make every deletion in requests.md, and leave the store open. Then this names the files that still hold "
+            "a deleted text. Run it in your data folder:"
         )
         patterns = [word for token in tokens for word in ("-e", f"[ref {token}")]
         yield code_block(shlex.join(["grep", "-rlF", *patterns, "."]))

@@ -20,7 +20,7 @@ from memaccept.reports.repro.own_data import searching_the_files, the_counts
 from memaccept.reports.repro.privacy import has_own_data
 from memaccept.reports.repro.rerun import Rerun
 from memaccept.reports.repro.steps import Step
-from memaccept.reports.text import code_block, markdown, one_line
+from memaccept.reports.text import code_block, configuration_of, markdown, one_line
 from memaccept.reports.view.findings import blame_for, extent
 
 FIXTURE, REQUESTS, INSTALLED = "fixture.yaml", "requests.md", "installed.txt"
@@ -60,7 +60,10 @@ def _overview(transcript: Transcript, result: Result, code: Sequence[Code], reru
         yield "The buyer's own facts and questions are left out, and so are the requests and replies that hold them."
     if of_the_product := [finding for finding in result.findings if blame_for(finding, result).is_the_products]:
         yield _list_of(of_the_product, result)
-        yield "A bug breaks the product's own promise. A gap is something that the buyer needs, and nobody promised."
+        yield (
+            "A bug breaks the product's own promise, or one that goes without saying for a memory store. A gap is "
+            "something that the buyer needs, and nobody promised. Each is of the product in the set-up below."
+        )
     else:
         yield "Nothing was found against the product under that policy."
     if others := [finding for finding in result.findings if finding not in of_the_product]:
@@ -87,7 +90,7 @@ def _set_up(transcript: Transcript, code: Sequence[Code]) -> Iterator[str]:
     setup = {
         "Storage": description.storage,
         "The stated rule for conflicts": description.conflict_rule,
-        "Configuration": ", ".join(f"{key} = {value}" for key, value in description.configuration.items()),
+        "Configuration": configuration_of(description),
         "Machine": transcript.header.machine if transcript.header else "",
     }
     if description.settle_seconds:
@@ -141,8 +144,10 @@ def _account(example: Example, result: Result, has_fixture: bool) -> Iterator[st
     yield _prose(blame_for(finding, result).in_words)
     yield _prose(vendors_claim(finding))
     yield _prose(finding.caveat)
+    leading, *others = (f"`{name}`" for name in finding.guarantees)
+    besides = f" The same rounds also break {listed(others)}." if others else ""
     yield _prose(
-        f"It breaks {listed(f'`{name}`' for name in finding.guarantees)}, and was seen in {extent(finding)}. "
+        f"It breaks {leading}, and was seen in {extent(finding)}.{besides} "
         f"The simplest example is from the case {finding.case}."
     )
     yield "## What happened"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memaccept.contract import Record
-from memaccept.evidence.events import Call
+from memaccept.evidence.events import Call, overlapped
 from memaccept.evidence.transcript import RecordedRound
 from memaccept.judge.conditions import contenders
 from memaccept.judge.verdicts import RANK, CaseResult, Check, Finding, Result, Verdict
@@ -95,12 +95,16 @@ def _shown_from(round_: RecordedRound | None) -> str:
     """The start of a sentence that ends with the case's name."""
     if round_ is None:
         return "The first is"
-    label = f" ({round_.start.label})" if round_.start.label else ""
-    return f"Shown here is round {round_.number:,}{label} of"
+    label = round_.start.label
+    if label == "racing" and not overlapped(round_.calls):
+        label = "meant as a race, but its calls came in turn"
+    return f"Shown here is round {round_.number:,}{f' ({label})' if label else ''} of"
 
 
 def _witnesses(round_: RecordedRound | None, numbers: Sequence[int]) -> tuple[Call, ...]:
-    return tuple(call for call in round_.calls if call.seq in numbers) if round_ else ()
+    """In the order of their starts, which for calls that were released together may not be that of their numbers."""
+    calls = [call for call in round_.calls if call.seq in numbers] if round_ else []
+    return tuple(sorted(calls, key=lambda call: call.started))
 
 
 def _timeline(round_: RecordedRound | None, witnesses: Sequence[Call]) -> Timeline | None:

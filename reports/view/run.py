@@ -15,6 +15,7 @@ from memaccept.judge.verdicts import Result, Table
 from memaccept.reports.found import smallest_programs
 from memaccept.reports.latency import Latency
 from memaccept.reports.review import Review
+from memaccept.reports.text import configuration_of
 from memaccept.reports.unclear import UnclearAnswer
 from memaccept.reports.view import waivers
 from memaccept.reports.view.account import account
@@ -95,6 +96,10 @@ class RunView:
         model = f"; the product's model was at {settings.upstream}" if settings.upstream else ""
         model = "; a scripted stand-in played the product's model" if settings.stand_in else model
         return f"{above}; questions answered by {ANSWERERS.get(answerer, answerer)}{guard}{model}."
+
+    @property
+    def configuration(self) -> str:
+        return configuration_of(self.description)
 
     @cached_property
     def findings(self) -> tuple[FindingView, ...]:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from memaccept.evidence.events import Call, Candidate, ModelCall, RoundEnded
+from memaccept.evidence.events import Aim, Call, Candidate, ModelCall, RoundEnded
 from memaccept.reports.view.calls import excerpt
+from memaccept.reports.view.exhibits import exhibit_of
+from support.logs import HandLog
 from support.reports import (
     PASSING,
     Report,
@@ -17,6 +19,7 @@ from support.reports import (
     with_settings,
     with_unclear_answers,
 )
+from support.runs import judged
 
 
 def test_every_finding_has_an_exhibit_with_all_of_its_witnesses():
@@ -35,6 +38,25 @@ def test_an_exhibit_shows_what_was_stored_before_and_after():
     winner = max((call for call in exhibit.calls if call.outcome), key=lambda call: call.ended)
     assert [text.partition(" [")[0] for text in before] == ["Project Lantern's review contact is Morgan."]
     assert after == [winner.text]
+
+
+def test_a_race_whose_calls_came_in_turn_is_shown_so_and_in_their_real_order():
+    log = HandLog()
+    log.round.start = replace(log.round.start, label="racing")
+    log.all_read(morgan := log.add("seed", "Morgan"))
+    log.update("B", morgan, "Riley")
+    log.lists(log.update("A", morgan, "Casey"))
+    log.round.calls[3:5] = reversed(log.round.calls[3:5])
+    review = judged({"case": (Aim(("writes-are-kept:add",)), log)})
+    exhibit = exhibit_of(review, review.finish().findings[0])
+    assert [call.session for call in exhibit.calls] == ["B", "A", "observer"]
+    assert "meant as a race, but its calls came in turn" in exhibit.where
+
+
+def test_the_markdown_names_the_set_up_and_sets_a_findings_leading_guarantee_apart():
+    markdown = kept_report("conflict-not-met").markdown
+    assert "as this run set it up: mode = last-write-wins" in markdown
+    assert "**It breaks:** no-silent-overwrite. The same rounds also break rivals-are-kept" in markdown
 
 
 def test_a_leaks_exhibit_names_both_scopes():

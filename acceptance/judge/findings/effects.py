@@ -67,6 +67,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.SEVERE,
         Reach.ITS_FACT,
         crosses_scopes=True,
+        caveat="It may be only the call in the example. Each kind of call is tried in a case of its own.",
     ),
     Effect(
         "reads-cross-scopes",
@@ -502,8 +503,6 @@ def effect_of(log: OperationLog, guarantee: str, breach: Observation) -> Effect:
         name = _missing(log, write, read)
     elif kind == "duplicate" and write and other and read:
         name = _copy(log, write, other, read)
-    elif kind == "refused-but-stored" and write and read and _is_an_old_hit(log, write, read):
-        name = "recall-is-outdated"
     elif kind == "nobody-wrote" and read and any(each.id == WITHHELD and each.live for each in read.unmatched):
         name = "strangers-are-shown"
     elif kind == "shows-late" and read and read.searches:
@@ -529,15 +528,6 @@ def _copy(log: OperationLog, again: WriteOp, first: WriteOp, read: ReadOp) -> st
     if ending and len(copies) > len({write for each in copies for write in each.writes}):
         return "deleted-facts-stay" if ending.by.removes else "old-values-stand"
     return None
-
-
-def _is_an_old_hit(log: OperationLog, refused: WriteOp, read: ReadOp) -> bool:
-    """Only a search has the refused text, and it may have that from the time when the text was stored."""
-    snapshot = log.snapshot_beside(read)
-    was_stored_once = any(
-        each.text == refused.text and log.fate(each).stood for each in log.begun_between(0, refused.start)
-    )
-    return was_stored_once and snapshot is not None and not snapshot.shows(refused)
 
 
 def _is_left_by_a_refusal(log: OperationLog, write: WriteOp, read: ReadOp) -> bool:

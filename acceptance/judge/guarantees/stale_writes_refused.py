@@ -27,7 +27,7 @@ FRESH_REFUSED = Breach(
 )
 NOT_TRIED_AGAIN = Doubt("not-tried-again", "{write} was refused while another was under way, and was not tried again")
 NO_REVISIONS = Remark(
-    "no-revisions", "the candidate exposes no revisions, so the sessions' bases were compared by their text"
+    "no-revisions", "the candidate exposes no revisions, so a base counts as outdated by the order of the calls"
 )
 AFTER_AN_UPDATE = Trial("update", under="an update from an old base")
 AFTER_A_DELETION = Trial("deletion", under="an update of a deleted fact")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memaccept.contract import Record
+from memaccept.contract.operations import Effect
 from memaccept.evidence.events import WITHHELD
 from memaccept.evidence.facts import Fact, squeezed, token_of
 from memaccept.judge.log.records import Fates, Form, Sighting, WriteOp
@@ -18,7 +19,12 @@ class Look(NamedTuple):
     scope: str
     start: float | None = None
     """None where the read is not known."""
-    at_history: bool = False
+    effect: Effect = Effect.LISTS
+    """What kind of read it is."""
+
+    @property
+    def at_history(self) -> bool:
+        return self.effect is Effect.TRACES
 
     def takes_as_standing(self, record: Record) -> bool:
         return record.live and not self.at_history
@@ -152,7 +158,13 @@ class Matcher:
         if len(sent) == 1 or look.start is None or not look.takes_as_standing(record):
             return sent
         standing = self.may_stand(content, look.scope, look.start)
-        return [write for write in standing if self._fates[write].possible] or standing or sent[-1:]
+        if possible := [write for write in standing if self._fates[write].possible]:
+            return possible
+        # A hit whose text was stored once, and later refused, is sooner one that the index has failed to drop.
+        once_stored = [write for write in sent if self._fates[write].stood]
+        if once_stored and look.effect is Effect.SEARCHES and record.status == "current":
+            return once_stored[-1:]
+        return standing or sent[-1:]
 
     def _told_by_token(self, record: Record, content: Hashable, scope: str) -> list[WriteOp]:
         """Once rewritten, texts with one value have one content. A token that survived still tells them apart."""

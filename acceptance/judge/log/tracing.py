@@ -96,7 +96,7 @@ class _Tracer:
 
     def _read_op(self, timed: TimedRead) -> ReadOp:
         call, operation = timed.call, timed.call.request.operation
-        look = Look(call.request.scope, call.started, at_history=operation.effect is Effect.TRACES)
+        look = Look(call.request.scope, call.started, operation.effect)
         matched = self.matcher.match(call.records, look)
         standing: dict[str, list[Sighting]] = {}
         for sighting in matched.sightings:

@@ -59,8 +59,8 @@ def why_it_cannot_fail(part: Part, settings: Settings) -> str:
         return "no embedder's calls can be failed: that takes an adapter's `embedding_option`, or --mem-upstream"
     if part == "database" and not settings.database:
         return (
-            "the kit can't reach a database of the product's: that takes a library's `network_option`, "
-            "or --mem-database-proxy without -n"
+            "the kit can't reach a database of the product's: that takes a database server and a library's "
+            "`network_option`, or --mem-database-proxy without -n"
         )
     return ""
 

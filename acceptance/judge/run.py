@@ -19,7 +19,7 @@ from memaccept.judge.ledger import LedgerCheck
 from memaccept.judge.limits import limits, sharpness
 from memaccept.judge.marks import Mark
 from memaccept.judge.policy import BUILT_IN, Policy, built_in
-from memaccept.judge.prose import clip, sentence
+from memaccept.judge.prose import clip, listed, sentence
 from memaccept.judge.rule import verdict_of
 from memaccept.judge.sheet import Sheet
 from memaccept.judge.verdicts import CaseResult, Check, Coverage, GuaranteeResult, OwnData, Result, Verdict, worst
@@ -207,8 +207,11 @@ class RunJudge:
         """Why a built-in policy is not met on this evidence."""
         policy = built_in(name)
         sheet = self._usual.sheet(policy)
+        breaches = (each.mark for each in sheet.breaches() if policy.requires(each.mark.guarantee))
+        if failing := dict.fromkeys(f"`{mark.finding or mark.guarantee}`" for mark in breaches):
+            return f"It fails on {listed(failing)}."
         found = [sheet.guarantee(guarantee) for guarantee in GUARANTEES if policy.requires(guarantee)]
-        return min(found, key=lambda each: (each.verdict != "not-met", each.verdict != "unverified")).reason
+        return min(found, key=lambda each: each.verdict != "unverified").reason
 
     def _around_the_cases(self) -> Verdict:
         if self._problems():

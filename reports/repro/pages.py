@@ -75,7 +75,8 @@ def _overview(transcript: Transcript, result: Result, code: Sequence[Code], reru
 
 def _list_of(findings: Sequence[Finding], result: Result) -> str:
     return "\n".join(
-        f"{number}. [{finding.id}]({finding.id}/README.md) ({rating(finding, result)}): " + _prose(headline(finding))
+        f"{number}. [{finding.id}]({finding.id}/README.md) ({rating(finding, result)}): "
+        + _prose(f"{headline(finding)} {finding.caveat}".strip())
         for number, finding in enumerate(findings, 1)
     )
 
@@ -145,9 +146,9 @@ def _account(example: Example, result: Result, has_fixture: bool) -> Iterator[st
     yield _prose(vendors_claim(finding))
     yield _prose(finding.caveat)
     leading, *others = (f"`{name}`" for name in finding.guarantees)
-    besides = f" The same rounds also break {listed(others)}." if others else ""
+    besides = f" Some of its rounds break {listed(others)}." if others else ""
     yield _prose(
-        f"It breaks {leading}, and was seen in {extent(finding)}.{besides} "
+        f"It breaks {leading}.{besides} In all, the finding was seen in {extent(finding)}. "
         f"The simplest example is from the case {finding.case}."
     )
     yield "## What happened"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memaccept.evidence.transcript import Transcript
+from memaccept.judge.findings.effects import EFFECTS
 from memaccept.judge.policy import Policy
 from memaccept.judge.prose import counted, listed
 from memaccept.judge.verdicts import OwnData, OwnQuestion, Result
@@ -95,6 +96,8 @@ def _of_the_questions(run: Transcript, data: OwnData, policy: Policy) -> Iterato
         yield "The candidate's recall lists the whole scope, so it finds a fact whatever the question."
     needed = next(n for n in range(file.questions + 1) if n / file.questions >= policy.min_recall)
     yield f"The policy asks for {needed:,}."
+    if data.found < needed:
+        yield EFFECTS["questions-miss-facts"].caveat
     if _is_ranked(run) and (ranks := [each.rank for each in questions if each.rank]):
         yield f"Among the hits, the fact came {listed(_places(ranks))}."
     if refused := sum(each.is_refused for each in questions):

@@ -152,6 +152,20 @@ def test_a_deleted_record_that_a_later_search_gives_is_outdated_and_not_late():
     assert ids(log) == ["recall-is-outdated-after-a-deletion"]
 
 
+def test_a_search_that_misses_a_fact_again_is_erratic_and_not_late():
+    def searches(*finding):
+        log = HandLog()
+        log.lists(morgan := log.add("A", "Morgan"))
+        for finds in finding:
+            log.recalls(*[morgan] if finds else [])
+        return log
+
+    late, erratic = searches(False, True), searches(False, True, False)
+    assert ids(late) == ["searches-lag"]
+    assert erratic.breaches("reads-are-fresh") == {}
+    assert [(each.id, each.kind) for each in result_of(late, erratic).findings] == [("recall-is-erratic", "gap")]
+
+
 def test_a_refused_text_in_a_search_is_outdated_if_it_was_stored_once():
     def recalling_a_refused(value):
         log = HandLog()

@@ -56,7 +56,7 @@ def test_a_race_whose_calls_came_in_turn_is_shown_so_and_in_their_real_order():
 def test_the_markdown_names_the_set_up_and_sets_a_findings_leading_guarantee_apart():
     markdown = kept_report("conflict-not-met").markdown
     assert "as this run set it up: mode = last-write-wins" in markdown
-    assert "**It breaks:** no-silent-overwrite. The same rounds also break rivals-are-kept" in markdown
+    assert "**It breaks:** no-silent-overwrite. Some of its rounds break rivals-are-kept" in markdown
 
 
 def test_a_leaks_exhibit_names_both_scopes():

@@ -26,10 +26,14 @@ SEVERITIES: dict[tuple[Harm, bool], Severity] = {  # By the harm, and whether it
 _ALWAYS_SEVERE = ("deleted-but-shown", "text-cut")
 _USUAL_DESIGNS = {
     "old-metadata-stays",
+    "recall-is-erratic",
     "updates-of-deleted-facts-are-ignored",
     "sound-writes-are-refused-with-a-repeated-text",
 }
-_EMBEDDERS_LIMIT = "An embedder reads only the start of a long text, so this may depend on the one that the run used."
+_LIMITS_OF_A_SEARCH: dict[Circumstance | None, str] = {
+    "size": "An embedder reads only the start of a long text, so this may depend on the one that the run used.",
+    "crowd": "The kit's crowds are made to resemble the question. An exact index, if there is one, may do better.",
+}
 _HARD_FOR_A_SEARCH = {"size", "special-text", "crowd", "many-changes"}
 _STAND_INS_CHOICE = "A scripted stand-in chose what to store, merge or replace, and a real model may choose otherwise."
 
@@ -69,7 +73,7 @@ def _finding(
         kind="bug" if at_fault == "candidate" and _is_promised(group, guarantees[0], claim) else "gap",
         claim=CitedClaim(claim.text, claim.source) if claim else None,
         at_fault=at_fault,
-        caveat=" ".join(filter(None, (_caveat_of(group), _STAND_INS_CHOICE if by_the_stand_in else ""))),
+        caveat=" ".join(filter(None, (_caveat_of(group, telling), _STAND_INS_CHOICE if by_the_stand_in else ""))),
         counts=counts,
         waived=not counts and (policy.waives(group.id) or any(map(policy.covers, guarantees))),
         anomalies=tuple(dict.fromkeys([mark.kind.id, *(each.mark.kind.id for each in occurrences)])),
@@ -84,9 +88,12 @@ def _finding(
     )
 
 
-def _caveat_of(group: Group) -> str:
-    misses_a_long_text = group.effect.id.startswith("recall-misses") and group.circumstance == "size"
-    return _EMBEDDERS_LIMIT if misses_a_long_text else group.effect.caveat
+def _caveat_of(group: Group, telling: Sequence[Occurrence]) -> str:
+    if group.effect.id == "ids-cross-scopes":  # A fixture tries each kind of call, and the others may be safe.
+        return f"It showed only in {listed(sorted({each.case.case.fixture or each.case.case.id for each in telling}))}."
+    if group.effect.id.startswith("recall-misses") and group.circumstance in _LIMITS_OF_A_SEARCH:
+        return _LIMITS_OF_A_SEARCH[group.circumstance]
+    return group.effect.caveat
 
 
 def _harm(group: Group, occurrences: Sequence[Occurrence]) -> Harm:

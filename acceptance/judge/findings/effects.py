@@ -58,6 +58,7 @@ class Effect:
 
 
 _OLD_BASE: frozenset[Circumstance] = frozenset({"old-base"})
+_BY_OTHER_RECORDS = "also because of records that an earlier case wrote and removed"
 
 _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here explains a later one.
     Effect(
@@ -67,7 +68,6 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         Harm.SEVERE,
         Reach.ITS_FACT,
         crosses_scopes=True,
-        caveat="It may be only the call in the example. Each kind of call is tried in a case of its own.",
     ),
     Effect(
         "reads-cross-scopes",
@@ -147,6 +147,16 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         special_case_of=("filters-are-inexact",),
     ),
     Effect(
+        "recall-is-erratic",
+        "A search finds a fact only at times",
+        "The same question misses a stored fact, finds it and misses it again, with no change to its scope.",
+        Harm.MODERATE,
+        Reach.LATER_SEARCHES,
+        ("recall-is-erratic",),
+        stands_alone=True,
+        caveat=f"An approximate index can do this, {_BY_OTHER_RECORDS}.",
+    ),
+    Effect(
         "reads-lag",
         "Changes show later than declared",
         "After the declared settle time, a read still gives an older state than another read does.",
@@ -160,7 +170,9 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         "After the declared settle time, a search still gives an older state than a later search does.",
         Harm.MODERATE,
         Reach.LATER_SEARCHES,
-        special_case_of=("reads-lag",),
+        special_case_of=("reads-lag", "recall-is-erratic"),
+        caveat="With no settle time declared, a change has to show at once. An approximate index may look the same, "
+        f"{_BY_OTHER_RECORDS}.",
     ),
     Effect(
         "texts-are-changed",

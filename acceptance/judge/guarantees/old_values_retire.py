@@ -9,14 +9,15 @@ from memaccept.judge.log.records import WriteOp
 from memaccept.judge.observations import Breach, Observation, Trial
 
 _HALF_MADE = "The later write was never acknowledged, but its value was stored, so it was left half made."
+_ONE_OR_THE_OTHER = "The old value stands or the new one, and not both."
 
 OLD_VALUE_STANDS = Breach(
     "old-value-stands",
     "{read} gave {write} as standing after {other}, which was to replace it",
     expected="Only the new value stands.",
     title="An old value outlived its correction",
-    story="An agent corrected a fact. Afterwards the store still gave the old value as true, so an agent may act on "
-    "it.",
+    story="An agent sent a correction of a fact. Afterwards the store still gave the old value as true, so an agent "
+    "may act on it.",
 )
 IN_A_LISTING = Trial("listing", under="a listing after an update")
 
@@ -26,7 +27,8 @@ def check(log: OperationLog, terms: Terms) -> Iterator[Observation]:
     for outlived in log.outlived:
         if not outlived.ended_by.removes:
             seen = OLD_VALUE_STANDS.seen(outlived.write, outlived.ended_by, outlived.read)
-            yield seen._replace(postscript=_HALF_MADE) if outlived.ended_by.outcome == "unknown" else seen
+            was_cut_off = outlived.ended_by.outcome == "unknown"
+            yield seen._replace(postscript=_HALF_MADE, expected=_ONE_OR_THE_OTHER) if was_cut_off else seen
     corrections = [write for write in log.writes if write.replaces and write.had_read and log.fate(write).accepted]
     for correction in corrections:
         if read_back := log.fate(correction).read_back:

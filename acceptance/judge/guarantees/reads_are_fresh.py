@@ -81,6 +81,8 @@ def _recalled_late(log: OperationLog) -> Iterator[Observation]:
             continue
         if all(log.ending_at(write, miss) for sighting in found for write in sighting.writes):
             continue  # It was right to lack what had been deleted or replaced.
+        if not log.repeats_of(read)[-1].of(read.asks.name):
+            continue  # It is missed again, so no settle time would have helped.
         if not log.timeline.landed(read.scope, miss.start - log.settle, read.end):
             yield _with_its_delay(SHOWS_LATE.seen(found[0].write, read=miss, by_absence=True), read)
 

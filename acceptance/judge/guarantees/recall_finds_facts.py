@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from memaccept.evidence.facts import fold, names
 from memaccept.judge import excuses
@@ -30,6 +31,14 @@ LOST_IN_A_CROWD = replace(
     id="lost-in-a-crowd",
     says="{read} missed {write} once the scope had a crowd of other records, although the same question had found it",
     story="An agent's search found a fact while the store held few records. With many others, it no longer did.",
+)
+RECALL_IS_ERRATIC = replace(
+    RECALL_MISSED,
+    id="recall-is-erratic",
+    says="{read} missed {write}, which is stored; the same search had missed it, and then found it, with no change to "
+    "the scope",
+    title="A search finds a fact only at times",
+    story="An agent searched for a stored fact several times, in the same words. It got the fact only at times.",
 )
 IN_ITS_OWN_WORDS = Trial("own-words", under="searches by words from the fact")
 IN_A_CROWD = Trial("in-a-crowd", under="a crowd of newer records")
@@ -72,6 +81,8 @@ def _miss(log: OperationLog, read: ReadOp, fact: str, hits: Sequence[ReadOp]) ->
     may_be_reworded = log.description.rewrites_text and read.unmatched
     if may_be_reworded or excuses.may_be_crowded_out(read, stored, write):
         yield RECALL_FOUND_NOTHING.seen(write, read=read)
+    elif flicker := _miss_and_hit_before(log, read, fact):
+        yield RECALL_IS_ERRATIC.seen(write, read=read, also=tuple(each.call for each in flicker), by_absence=True)
     elif hit := min(hits, key=lambda hit: _differences(hit, read), default=None):
         query = hit.call.request.query
         assert query
@@ -80,6 +91,12 @@ def _miss(log: OperationLog, read: ReadOp, fact: str, hits: Sequence[ReadOp]) ->
         yield RECALL_IS_EMPTY.seen(write, read=read, by_absence=True)
     else:
         yield RECALL_FOUND_NOTHING.seen(write, read=read)
+
+
+def _miss_and_hit_before(log: OperationLog, read: ReadOp, fact: str) -> tuple[ReadOp, ReadOp] | None:
+    """A miss and then a hit could be a lag, and a hit and then a miss a loss. With both, it is neither."""
+    earlier = [each for each in log.repeats_of(read) if each.is_proof and each.end < read.start]
+    return next(((a, b) for a, b in pairwise(earlier) if fact not in a.standing and fact in b.standing), None)
 
 
 def _differences(hit: ReadOp, miss: ReadOp) -> tuple[bool, bool]:
@@ -97,6 +114,6 @@ GUARANTEE = Guarantee(
     rank=140,
     required_by=POLICIES,
     suite="integrity",
-    breaches=(RECALL_MISSED, RECALL_IS_EMPTY, LOST_IN_A_CROWD),
+    breaches=(RECALL_MISSED, RECALL_IS_EMPTY, RECALL_IS_ERRATIC, LOST_IN_A_CROWD),
     trials=(IN_ITS_OWN_WORDS, IN_A_CROWD),
 )

@@ -107,6 +107,15 @@ class OperationLog:
         """Also for a read with a filter, which has no `asks`."""
         return next((fact for fact in self.facts if fact.name == read.call.request.fact), read.asks)
 
+    def repeats_of(self, search: ReadOp) -> list[ReadOp]:
+        """The searches, itself among them, that asked the same of the same state of its scope."""
+        same = (search.scope, search.quiet_since, search.call.request.query)
+        return [
+            each
+            for each in self.reads
+            if each.quiet and (each.scope, each.quiet_since, each.call.request.query) == same
+        ]
+
     def snapshot_beside(self, read: ReadOp) -> ReadOp | None:
         """A snapshot that shows the very state that a read had, as no write can have taken effect between them."""
         snapshot = self._snapshot_of_quiet_spell.get((read.scope, read.quiet_since)) if read.quiet else None

@@ -17,6 +17,10 @@ from memaccept.contract import Adapter, Claim, Description, Listing, Query, Reco
 _PACKAGE = "@modelcontextprotocol/server-memory"
 _CLAIMS = (
     Claim(
+        "The server is a reference to learn from, and is not meant for production.",
+        "The README and SECURITY.md of modelcontextprotocol/servers, as of December 2026",
+    ),
+    Claim(
         "No tool changes an observation: one adds it, and another removes it.",
         "The list of tools in the package's README, release 2026.8.31",
         disclaims=("old-values-stand-in-a-fault",),

@@ -10,7 +10,8 @@ _SCOPED = Claim(
     promises=("scopes-are-isolated",),
 )
 _BY_ID = Claim(
-    "`update`, `delete` and `history` take a memory's id and no user_id, so the caller has to know whose id it is.",
+    "`update`, `delete` and `history` take a memory's id and no user_id. So mem0 isn't told the caller's scope, and "
+    "the application has to check whose id it is.",
     "the signatures of those methods of `Memory`, in mem0ai 1.0.11 and 2.2.1",
     disclaims=("scopes-are-isolated",),
     when="foreign-id",

@@ -55,7 +55,7 @@ WORDS: dict[Circumstance, Wording] = {  # Where an anomaly had several, the firs
         False,
         ("repeated-text", "old-base", "after-removal"),
     ),
-    "concurrent": Wording("in-a-race", "two writers at once", True, ("old-base",)),
+    "concurrent": Wording("in-a-race", "two writes at once", True, ("old-base",)),
     "size": Wording("when-long", f"a text of over {LONG_TEXT:,} characters", False),
     "special-text": Wording(
         "with-special-text", "an unusual text (other scripts, emoji, markup or line breaks)", False

@@ -204,7 +204,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
     Effect(
         "updates-overwrite-unseen",
         "A correction is overwritten without warning",
-        "Of two updates from the same base, both are accepted and only one stays current.",
+        "An update from an outdated base is accepted, and a change that its writer never read is no longer current.",
         Harm.SEVERE,
         Reach.ITS_WRITES,
         ("overwritten",),
@@ -441,6 +441,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("deleted-text-is-read",),
         frozenset({"after-removal"}),
         incidental=frozenset({"other-records"}),
+        caveat="Only a history's texts are shown. The product may also mark the deletion there.",
     ),
     Effect(
         "deleted-text-is-on-disk",

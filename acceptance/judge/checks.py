@@ -1,5 +1,6 @@
 """From a case's marks to its checks, under any policy."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,14 +12,15 @@ from memaccept.judge.guarantees.writes_are_kept import NOT_SHOWING
 from memaccept.judge.layers import OWN, RUN
 from memaccept.judge.marks import Mark, Witness
 from memaccept.judge.policy import Policy
-from memaccept.judge.prose import clip, counted, listed
+from memaccept.judge.prose import clip, counted, listed, sentence
 from memaccept.judge.rule import counts, verdict_of
 from memaccept.judge.trouble import UNTRIED
 from memaccept.judge.verdicts import Check, worst
+from memaccept.judge.wording import Words
 
 Marks = frozenset[Mark]
 Naming = Callable[[Mark], Mark]
-"""Gives a mark the id of its finding."""
+"""Gives a mark the id of its finding. A breach that the finding leaves unproven becomes a doubt."""
 _EITHER_AT_FAULT = (
     "The adapter or the store may be at fault. If the store rewrites text, the adapter must declare that."
 )
@@ -37,8 +39,14 @@ class CaseMarks:
     failed_assertion: str
 
     def named(self, naming: Naming) -> Self:
-        witnesses = {naming(mark): witness for mark, witness in self.witnesses.items()}
-        rounds = {frozenset(map(naming, marks)): number for marks, number in self.rounds.items()}
+        witnesses: dict[Mark, Witness] = {}
+        for mark, witness in self.witnesses.items():
+            named = naming(mark)
+            words = witness.words if named.kind is mark.kind else Words(sentence(named.kind.says))
+            witnesses[named] = replace(witness, words=words._replace(calls=witness.words.calls))
+        rounds = Counter[Marks]()
+        for marks, number in self.rounds.items():
+            rounds[frozenset(map(naming, marks))] += number
         return replace(self, witnesses=witnesses, rounds=rounds)
 
     def rounds_with(self, marks: Collection[Mark]) -> int:

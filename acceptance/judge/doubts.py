@@ -24,6 +24,12 @@ RECALL_FOUND_NOTHING = Doubt(
 LOOK_ALIKES = Doubt(
     "look-alikes", "two records of one fact may have the same text, so it can't be told what became of {write}"
 )
+MAY_BE_LATE = Doubt(
+    "may-be-late",
+    "the candidate's changes show later than declared, so what looked like a breach may have been only that",
+    source=Source.POSSIBLE_BREACH,
+    remedy="Declare a `settle_seconds` that covers the delay, and run it again.",
+)
 
 
 def not_taken(write: WriteOp) -> Observation:

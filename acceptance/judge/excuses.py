@@ -106,9 +106,9 @@ def ignored_a_foreign_id(write: WriteOp) -> bool:
 
 def follows_from_a_foreign_id(seen: Observation, crossings: Sequence[WriteOp]) -> bool:
     """A write that did what it asked for, through another scope's id, breaks only the isolation of scopes."""
-    last = seen.read or seen.write
+    end = max((each.end for each in (seen.write, seen.read) if each), default=0)
     is_against_it = seen.verdict in ("not-met", "unverified")
-    return is_against_it and any(last and each.fact == seen.fact and each.start < last.end for each in crossings)
+    return is_against_it and any(each.fact == seen.fact and each.start < end for each in crossings)
 
 
 # What a read gives

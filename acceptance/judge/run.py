@@ -10,7 +10,9 @@ from memaccept.judge import VERSION
 from memaccept.judge.cases import CaseJudge
 from memaccept.judge.checks import CaseMarks, Marks, Naming, checks_of
 from memaccept.judge.conclusion import conclusion
+from memaccept.judge.doubts import MAY_BE_LATE
 from memaccept.judge.findings.assembly import findings_of
+from memaccept.judge.findings.effects import LAGS
 from memaccept.judge.findings.grouping import Grouping, possible_ids
 from memaccept.judge.guarantees import GUARANTEES
 from memaccept.judge.guarantees.reads_are_fresh import SHOWS_LATE
@@ -248,4 +250,13 @@ def _with_counts(guarantee: GuaranteeResult, own_data: OwnData | None) -> Guaran
 
 
 def _by(grouping: Grouping) -> Naming:
-    return lambda mark: mark._replace(finding=grouping.of(mark.cause).id) if mark.cause else mark
+    def named(mark: Mark) -> Mark:
+        if mark.cause is None:
+            return mark
+        group = grouping.of(mark.cause)
+        follows_from_a_lag = group.effect.id in LAGS and mark.cause.own.effect.id not in LAGS
+        if mark.is_breach and follows_from_a_lag:  # A write that is only late is no loss, so nothing is proven.
+            mark = mark._replace(kind=MAY_BE_LATE)
+        return mark._replace(finding=group.id)
+
+    return named

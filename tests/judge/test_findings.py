@@ -211,6 +211,16 @@ def test_a_write_through_a_foreign_id_breaks_isolation_alone():
     assert "someone who has another tenant's record id" in result.conclusion
 
 
+def test_an_update_that_a_foreign_id_has_made_stale_is_rightly_refused():
+    log = HandLog()
+    log.all_read(morgan := log.add("A", "Morgan"))
+    log.lists(casey := log.update("B", morgan, "Casey", scope="other"))
+    log.lists(scope="other")
+    log.update("A", morgan, "Riley", outcome="conflict")
+    log.lists(casey)
+    assert log.broken("reject-stale") == {"scopes-are-isolated"}
+
+
 def test_a_write_that_comes_late_is_not_lost():
     result = result_of(late_add())
     [finding] = result.findings
@@ -221,6 +231,13 @@ def test_a_write_that_comes_late_is_not_lost():
 def test_in_a_store_that_lags_only_a_loss_that_outlasts_the_lag_is_a_second_finding():
     assert ids(late_add(), lost_add()) == ["reads-lag"]
     assert ids(late_add(), lost_add(looked_again=True)) == ["reads-lag", "writes-are-lost"]
+
+
+def test_a_store_that_lags_is_not_blamed_for_a_loss_that_was_not_looked_for_again():
+    result = result_of(late_add(), lost_add())
+    assert (result.verdict, result.findings[0].guarantees) == ("not-met", ("reads-are-fresh",))
+    assert guarantee(result, "writes-are-kept").verdict == "unverified"
+    assert guarantee(result_of(late_add(), lost_add(looked_again=True)), "writes-are-kept").verdict == "not-met"
 
 
 def test_a_deleted_and_a_replaced_value_that_come_back_are_one_finding():

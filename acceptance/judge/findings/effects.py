@@ -495,6 +495,7 @@ _OF_THEIR_OWN = tuple(
     if kind.id not in _BY_KIND
 )
 EFFECTS = {effect.id: effect for effect in (*_IN_ORDER, *_OF_THEIR_OWN)}
+LAGS = ("reads-lag", "searches-lag")
 PLACES = {effect: place for place, effect in enumerate(EFFECTS.values())}
 
 _OUTLIVING = ("deleted-but-shown", "old-value-stands", "older-state", "rejected-value-stands", "decision-not-stored")

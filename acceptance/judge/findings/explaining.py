@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from memaccept.contract.claims import Circumstance
 from memaccept.judge.findings.causes import Symptom
 from memaccept.judge.findings.circumstances import WORDS
-from memaccept.judge.findings.effects import EFFECTS, Effect, Harm, Reach
+from memaccept.judge.findings.effects import EFFECTS, LAGS, Effect, Harm, Reach
 
 _ALSO_SHOWS_AS: dict[tuple[str, Circumstance], tuple[str, ...]] = {
     # A race that can lose an add can lose an update or a deletion too.
@@ -82,4 +82,4 @@ def can_lead_to(cause: Effect, effect: Effect) -> bool:
 
 
 def _leaves_a_wrong_state(effect: Effect) -> bool:
-    return effect.reach in (Reach.ITS_FACT, Reach.ITS_ROUND) and effect.id != "reads-lag"
+    return effect.reach in (Reach.ITS_FACT, Reach.ITS_ROUND) and effect.id not in LAGS

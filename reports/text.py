@@ -10,6 +10,7 @@ from memaccept.evidence.encoding import to_json
 from memaccept.evidence.events import Call
 from memaccept.judge.prose import clip, listed, quote
 from memaccept.judge.verdicts import Coverage
+from memaccept.judge.wording import with_its_status
 
 MARKS: dict[Coverage, str] = {"met": "✓", "not-met": "✗", "error": "!", "unverified": "?", "not-tested": "–"}
 """So that no verdict rests on colour alone."""
@@ -113,7 +114,7 @@ def came_back(call: Call) -> str:
         return call.outcome + detail
     if not call.request.operation.reads:
         return "done"
-    records = [f"{quote(record.text)} ({record.status or 'unmarked'})" for record in call.records[:5]]
+    records = [with_its_status(quote(record.text), record, call) for record in call.records[:5]]
     more = [f"{len(call.records) - 5} more"] if len(call.records) > 5 else []
     incomplete = ", incomplete" if call.request.operation.can_be_complete and not call.complete else ""
     return listed(records + more) + incomplete + detail

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from memaccept.contract import Record
 from memaccept.contract.operations import EXPIRY, Effect
 from memaccept.evidence.encoding import to_json
 from memaccept.evidence.events import Call
@@ -125,6 +126,13 @@ def _observed(seen: Observation) -> str:
     return f"{_HEADINGS[read.operation.effect]}: {_described(read)}.{answered}"
 
 
+def with_its_status(words: str, record: Record, read: Call) -> str:
+    """A history may mark its entries in ways of its own, so one with no status isn't called unmarked."""
+    if record.status is None and read.request.operation.effect is Effect.TRACES:
+        return words
+    return f"{words} ({record.status or 'unmarked'})"
+
+
 def _described(read: ReadOp) -> str:
     """A read's records in a few words: "Casey (disputed) and Riley (disputed)"."""
     values: defaultdict[int, dict[str, None]] = defaultdict(dict)  # A model may merge several facts into one record.
@@ -133,7 +141,7 @@ def _described(read: ReadOp) -> str:
             values[id(each.record)][each.write.value] = None
     records = [record for record in read.call.records if record.live or read.traces]
     parts = [
-        f"{' with '.join(values[id(record)]) or quote(record.text)} ({record.status or 'unmarked'})"
+        with_its_status(" with ".join(values[id(record)]) or quote(record.text), record, read.call)
         for record in records[:_MAX_DESCRIBED]
     ]
     if len(records) > _MAX_DESCRIBED:

@@ -90,7 +90,7 @@ def _set_up(transcript: Transcript, code: Sequence[Code]) -> Iterator[str]:
     )
     setup = {
         "Storage": description.storage,
-        "The stated rule for conflicts": description.conflict_rule,
+        "Conflicts, in the words of the adapter": description.conflict_rule,
         "Configuration": configuration_of(description),
         "Machine": transcript.header.machine if transcript.header else "",
     }

@@ -89,8 +89,11 @@ def _finding(
 
 
 def _caveat_of(group: Group, telling: Sequence[Occurrence]) -> str:
+    only_in = f"It showed only in {listed(sorted({each.case.case.fixture or each.case.case.id for each in telling}))}."
     if group.effect.id == "ids-cross-scopes":  # A fixture tries each kind of call, and the others may be safe.
-        return f"It showed only in {listed(sorted({each.case.case.fixture or each.case.case.id for each in telling}))}."
+        return f"{only_in} If the product's call takes no scope, it leaves that check to the application."
+    if group.circumstance == "fault":  # And each kind of fault.
+        return f"{only_in} {group.effect.caveat}".strip()
     if group.effect.id.startswith("recall-misses") and group.circumstance in _LIMITS_OF_A_SEARCH:
         return _LIMITS_OF_A_SEARCH[group.circumstance]
     return group.effect.caveat

@@ -48,7 +48,7 @@ WORDS: dict[Circumstance, Wording] = {  # Where an anomaly had several, the firs
     ),
     "awkward-question": Wording("with-an-awkward-question", "a question with punctuation or words such as NOT", True),
     "own-question": Wording("with-your-own-questions", "a question in your own words", True),
-    "fault": Wording("in-a-fault", "a fault (such as a killed writer, a lost reply or a restart)", False),
+    "fault": Wording("in-a-fault", "a fault at the wrong moment", False),
     "changed-back": Wording(
         "after-a-change-back",
         "a fact that got its earlier text again since it was read",

@@ -307,8 +307,8 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("duplicate",),
         frozenset({"repeated-text"}),
         incidental=frozenset({"old-base"}),
-        caveat="This is the product as the run set it up and called it. Where the caller chooses ids or names, each "
-        "add had a new one, and one made from the text avoids this. So may a model that looks before it writes.",
+        caveat="This is the product as the adapter set it up and called it, with only the text to show a repeat. "
+        "Another setting, or another way to name records, may avoid it.",
     ),
     Effect(
         "sound-writes-are-refused",
@@ -441,7 +441,7 @@ _IN_ORDER = (  # Of the effects that show at one moment, an earlier one here exp
         ("deleted-text-is-read",),
         frozenset({"after-removal"}),
         incidental=frozenset({"other-records"}),
-        caveat="Only a history's texts are shown. The product may also mark the deletion there.",
+        caveat="Of a history, only the texts are shown here. Any entry that records the deletion is in the raw reply.",
     ),
     Effect(
         "deleted-text-is-on-disk",

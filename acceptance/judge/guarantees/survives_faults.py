@@ -115,7 +115,7 @@ def _read_back(log: OperationLog, fault: Fault) -> Observation:
 
 GUARANTEE = Guarantee(
     check=check,
-    title="A fault loses nothing, and leaves no change half made",
+    title="A fault loses nothing, and leaves no record half made",
     rank=160,
     required_by=POLICIES,
     suite="integrity",

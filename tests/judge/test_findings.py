@@ -138,7 +138,8 @@ def test_a_stale_update_that_is_dropped_is_lost_and_not_overwritten():
     log.lists(casey := log.update("A", morgan, "Casey"))
     log.update("B", morgan, "Riley")
     log.lists(casey)
-    assert ids(log) == ["writes-are-lost-from-an-old-base"]
+    for policy in ("reject-stale", "keep-conflict"):
+        assert [each.id for each in result_of(log, policy=policy).findings] == ["writes-are-lost-from-an-old-base"]
 
 
 def test_a_deleted_record_that_a_later_search_gives_is_outdated_and_not_late():

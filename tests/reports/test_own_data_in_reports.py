@@ -150,7 +150,7 @@ def test_no_file_of_a_reproducer_has_the_buyers_facts(private_run, cli, tmp_path
     assert cli("repro", private_run.bundle, "--with-code", "-o", "vendor").code == 0
     files = written(tmp_path / "vendor")
     assert planted_in(files) == set()
-    assert "Of the buyer's 7 questions, 1 found their fact." in files["questions-miss-facts/README.md"]
+    assert "Of the 7 questions, 1 found their fact." in files["questions-miss-facts/README.md"]
     assert "| 117 | 1 of 7 | 3 of 10 |" in files["recall-misses-facts-in-a-crowd/README.md"]
     assert [name for name in files if name.endswith("requests.md")] == ["updates-overwrite-unseen/requests.md"]
     assert {"--mem-facts=example", "--mem-crowd=100"} <= set(command_in(tmp_path / "vendor"))

@@ -526,7 +526,7 @@ def effect_of(log: OperationLog, guarantee: str, breach: Observation) -> Effect:
     elif kind in ("text-changed", "text-cut") and write and read and _is_left_by_a_refusal(log, write, read):
         name = "refusals-take-effect"
     elif kind == "rival-dropped" and write and not write.refused:
-        name = "updates-overwrite-unseen"
+        name = _of_a_vanished_update(log, write)
     elif kind == "stale-accepted" and write and other and other.removes:
         name = "updates-undo-deletions" if log.fate(write).stood else "updates-of-deleted-facts-are-ignored"
     return EFFECTS[name] if name else usual_effect(breach.kind)
@@ -590,5 +590,11 @@ def _missing(log: OperationLog, write: WriteOp, read: ReadOp) -> str | None:
         return None
     if fate.outdated_by.removes:
         return "updates-of-deleted-facts-are-ignored"
-    came_last = fate.outdated_by.end < write.start  # Then it was dropped, as nothing came to overwrite it.
-    return None if came_last else "updates-overwrite-unseen"
+    return _of_a_vanished_update(log, write)
+
+
+def _of_a_vanished_update(log: OperationLog, update: WriteOp) -> str:
+    """One that came after its rival, and never showed, was dropped: nothing came to overwrite it."""
+    fate = log.fate(update)
+    came_last = fate.outdated_by is not None and fate.outdated_by.end < update.start and not log.overlapping(update)
+    return "writes-are-lost" if came_last and not fate.stood else "updates-overwrite-unseen"
